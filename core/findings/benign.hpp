@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace heisen::findings {
+
+/// One frame of an access, as PTX line information gives it.
+struct Frame {
+  std::string_view file;
+  unsigned line = 0;
+};
+
+/// An access inside a kernel: the kernel's mangled name, and the access's frames, innermost first.
+struct AccessOrigin {
+  std::string_view kernel;
+  std::span<const Frame> frames;
+  bool writes = false;
+};
+
+/// True for the few conflicts that CUB and Thrust make on purpose within one launch.
+bool is_benign_race(const AccessOrigin& first, const AccessOrigin& second);
+
+}  // namespace heisen::findings

@@ -1,0 +1,13 @@
+doctest_dep = dependency('doctest', required: false)
+if not doctest_dep.found()
+  cpp.has_header('doctest/doctest.h', required: true)
+  doctest_dep = declare_dependency()
+endif
+test_dep = declare_dependency(
+  link_with: static_library('doctest-main', 'support/main.cpp', dependencies: doctest_dep,
+    override_options: ['optimization=0'], build_by_default: false),
+  include_directories: include_directories('.'),
+  compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'],
+  dependencies: [doctest_dep, core_dep])
+# Test code is compiled far more than it is run.
+test_options = ['optimization=0']
