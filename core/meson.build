@@ -3,6 +3,8 @@ core_dep = declare_dependency(include_directories: [public_includes, include_dir
   dependencies: [fmt_dep, threads_dep])
 
 # Each folder uses only those above it.
+subdir('os')
+subdir('json')
 subdir('findings')
 subdir('control')
 subdir('ptx')

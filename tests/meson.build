@@ -11,3 +11,6 @@ test_dep = declare_dependency(
   dependencies: [doctest_dep, core_dep])
 # Test code is compiled far more than it is run.
 test_options = ['optimization=0']
+
+test('control', executable('control-test', 'control/messages_test.cpp', 'findings/finding_log_test.cpp',
+  dependencies: [test_dep, control_dep], override_options: test_options), suite: 'host')

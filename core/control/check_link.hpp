@@ -5,8 +5,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "control/messages.hpp"
+#include "os/files.hpp"
 
 namespace heisen::control {
 
@@ -18,11 +20,28 @@ class CheckLink {
   const BackendSettings& settings() const { return m_settings; }
 
   /// Atomically replaces this process's report. A forked child gets a file of its own.
+  /// It does nothing once the runner has gone.
   void publish(const BackendReport& report);
 
  private:
   std::string m_folder;
   BackendSettings m_settings;
+  int m_owner = 0;  ///< The process that m_report_file belongs to.
+  std::string m_report_file;
+};
+
+/// The runner's end of the link: a private temporary folder, removed with this object.
+class CheckFolder {
+ public:
+  explicit CheckFolder(const BackendSettings& settings);
+
+  /// "NAME=VALUE", for the program's environment.
+  std::string environment_entry() const;
+  /// The last report of each process, in the order in which they first published.
+  std::vector<BackendReport> reports() const;
+
+ private:
+  os::TemporaryFolder m_folder;
 };
 
 }  // namespace heisen::control

@@ -1,6 +1,7 @@
 // What the engine or `check` tells a back end, and what comes back.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@ namespace heisen::control {
 
 /// How the CPU back end chooses what runs next.
 enum class Policy : std::uint8_t { random, priority, in_order };
+inline constexpr std::array<std::string_view, 3> policy_names = {"random", "priority", "in-order"};
 
 struct BackendSettings {
   std::uint64_t seed = 1;

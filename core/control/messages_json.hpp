@@ -1,0 +1,13 @@
+// For messages that hold these as fields.
+#pragma once
+
+#include "control/messages.hpp"
+#include "json/archive.hpp"
+
+namespace heisen::control {
+
+void transfer(const json::Node& node, BackendSettings& settings);
+void transfer(const json::Node& node, BackendInfo& info);
+void transfer(const json::Node& node, BackendReport& report);
+
+}  // namespace heisen::control

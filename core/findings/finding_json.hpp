@@ -1,0 +1,12 @@
+// A finding as JSON, the same in reports and in messages between processes.
+#pragma once
+
+#include "heisen/finding.hpp"
+#include "json/archive.hpp"
+
+namespace heisen {
+
+void transfer(const json::Node& node, Kind& kind);
+void transfer(const json::Node& node, Finding& finding);
+
+}  // namespace heisen

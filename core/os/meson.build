@@ -1,0 +1,2 @@
+os_lib = static_library('heisen-os', 'files.cpp', dependencies: core_dep, pic: true)
+os_dep = declare_dependency(link_with: os_lib, dependencies: core_dep)
