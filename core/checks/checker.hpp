@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "control/messages.hpp"
+
+namespace heisen::cpu {
+class Observer;
+}
+
+namespace heisen::checks {
+
+/// All the checks, as one observer of a cpu::Device, and what they have found.
+class Checker {
+ public:
+  Checker();
+  ~Checker();
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+
+  cpu::Observer& observer();
+
+  /// Takes `checks` and `kernels`. Call it while the device is idle.
+  void configure(const control::BackendSettings& settings);
+  /// Called after each new finding, gap or note, from inside the device's calls.
+  void on_news(std::function<void()> listener);
+
+  /// For what the runtime finds by itself, so that it takes its place in the order.
+  void add(Finding finding);
+
+  /// The findings, gaps and notes so far.
+  control::BackendReport report() const;
+  void clear_report();
+
+ private:
+  class Checks;
+  std::unique_ptr<Checks> m_checks;
+};
+
+}  // namespace heisen::checks
