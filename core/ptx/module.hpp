@@ -142,6 +142,13 @@ struct Function {
   bool operator==(const Function&) const = default;
 };
 
+/// A call that was inlined between two labels, as the DWARF sections of a -G build tell it.
+struct InlinedCall {
+  std::string end{};
+  std::vector<Position> callers{};  ///< Innermost first.
+  bool operator==(const InlinedCall&) const = default;
+};
+
 using Item = std::variant<Variable, Function, Verbatim>;
 
 struct Module {
@@ -150,6 +157,8 @@ struct Module {
   std::uint32_t address_size = 64;
   std::vector<Item> items{};                     ///< In the order of the text, prototypes included.
   std::map<std::uint32_t, std::string> files{};  ///< The .file table.
+  /// By first label, outer calls first. Derived from the debug sections, and not printed.
+  std::multimap<std::string, InlinedCall> inlined_calls{};
 
   /// 90 for sm_90 and sm_90a.
   unsigned architecture() const;
@@ -157,8 +166,14 @@ struct Module {
   bool operator==(const Module&) const = default;
 };
 
+/// 4 for "b32", "f32" or "f16x2"; 0 for a word that is not a sized type.
+std::uint32_t type_bytes(std::string_view type);
+
 /// Throws FormatError.
 Module parse(std::string_view text);
+/// Statements with no function around them, as in inline assembly. Throws FormatError.
+std::vector<Statement> parse_statements(std::string_view text);
 std::string print(const Module& module);
+std::string print(const Operand& operand);
 
 }  // namespace heisen::ptx

@@ -1,0 +1,99 @@
+#include "findings/host_stack.hpp"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <link.h>
+#include <unwind.h>
+
+#include <mutex>
+
+#include "findings/source_names.hpp"
+
+namespace heisen::findings {
+namespace {
+
+void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
+
+unsigned long long objects_ever_loaded() {
+  unsigned long long count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* result) {
+        *static_cast<unsigned long long*>(result) = info->dlpi_adds;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+/// libbacktrace reads the objects that are loaded when a state is first used, so a plugin that
+/// came later needs a new one. It has no way to free the old.
+backtrace_state* debug_information() {
+  static std::mutex mutex;
+  static backtrace_state* state = nullptr;
+  static unsigned long long objects = 0;
+  const std::lock_guard lock(mutex);
+  if (const auto now = objects_ever_loaded(); state == nullptr || now != objects) {
+    state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+    objects = now;
+  }
+  return state;
+}
+
+/// Only a back-end library defines this symbol, and all its code is passed over.
+bool is_in_back_end(std::uintptr_t address) {
+  static const void* const back_end = [] {
+    Dl_info info{};
+    const void* control = dlsym(RTLD_DEFAULT, "heisen_backend_control");
+    return control != nullptr && dladdr(control, &info) != 0 ? info.dli_fbase : nullptr;
+  }();
+  Dl_info info{};
+  return dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fbase == back_end;
+}
+
+/// The C library calls main, and has line information where its debug package is installed.
+bool is_in_system_library(std::uintptr_t address) {
+  Dl_info info{};
+  if (dladdr(reinterpret_cast<void*>(address), &info) == 0 || info.dli_fname == nullptr) return false;
+  return matches_glob("*/libc.so*", info.dli_fname) || matches_glob("*/libstdc++.so*", info.dli_fname);
+}
+
+int take_if_users(void* result, std::uintptr_t /*address*/, const char* file, int line, const char* /*function*/) {
+  if (file == nullptr || line <= 0 || is_library_file(file)) return 0;
+  *static_cast<Location*>(result) = {.file = file, .line = static_cast<std::uint32_t>(line)};
+  return 1;
+}
+
+}  // namespace
+
+[[gnu::noinline]] HostStack HostStack::capture() {
+  struct Walk {
+    HostStack stack;
+    bool past_own_frame = false;
+  } walk;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        auto& [stack, past_own_frame] = *static_cast<Walk*>(data);
+        int interrupted = 0;
+        const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+        if (address == 0) return _URC_END_OF_STACK;
+        // A frame that a signal interrupted is at its instruction, where the others are past theirs.
+        if (past_own_frame) stack.frames[stack.depth++] = address + (interrupted != 0 ? 1 : 0);
+        past_own_frame = true;
+        return stack.depth == stack.frames.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &walk);
+  return walk.stack;
+}
+
+Location HostStack::user_line() const {
+  Location location;
+  backtrace_state* state = depth == 0 ? nullptr : debug_information();
+  for (std::uint32_t i = 0; state != nullptr && i < depth && location.file.empty(); ++i) {
+    const std::uintptr_t call = frames[i] - 1;
+    if (is_in_back_end(call) || is_in_system_library(call)) continue;
+    backtrace_pcinfo(state, call, take_if_users, ignore_error, &location);
+  }
+  return location;
+}
+
+}  // namespace heisen::findings

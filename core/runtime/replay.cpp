@@ -1,0 +1,67 @@
+#include "runtime/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heisen::runtime {
+namespace {
+
+using Snapshot = std::vector<std::byte>;
+
+constexpr const char* advice =
+    "A profiler that does not restore memory, a retry or a timing loop runs a launch again on the state that it "
+    "left. Reset that state before the launch, or write results apart from inputs.";
+
+Snapshot snapshot(const ReplayTarget& target, const ReplayBuffer& buffer) {
+  Snapshot bytes(buffer.bytes);
+  target.copy(bytes.data(), buffer.address, buffer.bytes);
+  return bytes;
+}
+
+Finding replay_unsafe(const ReplayTarget& target, Severity severity, std::string message) {
+  return {.kind = Kind::replay_unsafe,
+          .severity = severity,
+          .message = std::move(message),
+          .advice = advice,
+          .locations = {target.launch()}};
+}
+
+}  // namespace
+
+std::optional<Finding> replay_launch(const ReplayTarget& target, std::uint32_t passes, bool must_hold) {
+  if (passes < 2) return std::nullopt;
+  const std::vector<ReplayBuffer>& buffers = target.buffers;
+  std::vector<Snapshot> first;
+  first.reserve(buffers.size());
+  for (const ReplayBuffer& buffer : buffers) first.push_back(snapshot(target, buffer));
+
+  // Compared after every pass, since an even number of passes undoes a toggle or a swap.
+  std::vector<bool> changed(buffers.size());
+  std::string changes;
+  std::optional<std::string> fault;
+  std::uint32_t pass = 1;
+  while (pass++ < passes && !(fault = target.run_pass())) {
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (changed[i]) continue;
+      const Snapshot now = snapshot(target, buffers[i]);
+      if (now == first[i]) continue;
+      const std::size_t byte = std::mismatch(now.begin(), now.end(), first[i].begin()).first - now.begin();
+      changed[i] = true;
+      changes += fmt::format("{}{} (first at index {})", changes.empty() ? "" : ", ", buffers[i].name,
+                             byte / std::max<std::size_t>(buffers[i].element_bytes, 1));
+    }
+  }
+  for (std::size_t i = 0; i < buffers.size(); ++i)
+    if (changed[i] || fault) target.copy(buffers[i].address, first[i].data(), buffers[i].bytes);
+
+  if (fault)
+    return replay_unsafe(target, Severity::error,
+                         fmt::format("in pass {} of {} of one launch: {}{}{}", pass, passes, *fault,
+                                     changes.empty() ? "" : "; earlier passes changed ", changes));
+  if (changes.empty()) return std::nullopt;
+  return replay_unsafe(target, must_hold ? Severity::error : Severity::warning,
+                       fmt::format("when one launch runs {} times: the result changes in {}", passes, changes));
+}
+
+}  // namespace heisen::runtime
