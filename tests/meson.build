@@ -14,3 +14,8 @@ test_options = ['optimization=0']
 
 test('control', executable('control-test', 'control/messages_test.cpp', 'findings/finding_log_test.cpp',
   dependencies: [test_dep, control_dep], override_options: test_options), suite: 'host')
+
+subdir('ptx')
+test('source-lines-and-replay', executable('source-lines-test', 'findings/replay_test.cpp',
+  'findings/source_names_test.cpp', cpp_args: '-g1',
+  dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')

@@ -57,7 +57,8 @@ bool is_in_system_library(std::uintptr_t address) {
   return matches_glob("*/libc.so*", info.dli_fname) || matches_glob("*/libstdc++.so*", info.dli_fname);
 }
 
-int take_if_users(void* result, std::uintptr_t /*address*/, const char* file, int line, const char* /*function*/) {
+int take_if_users(void* result, std::uintptr_t /*address*/, const char* file, int line,
+                  const char* /*function*/) {
   if (file == nullptr || line <= 0 || is_library_file(file)) return 0;
   *static_cast<Location*>(result) = {.file = file, .line = static_cast<std::uint32_t>(line)};
   return 1;

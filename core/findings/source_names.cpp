@@ -15,23 +15,47 @@ namespace {
 constexpr std::size_t longest_template_arguments = 32;
 
 /// Folders that hold library headers wherever the library is installed.
-constexpr std::string_view library_folders[] = {
-    "/include/cccl/", "/include/thrust/", "/include/cub/", "/include/cuda/", "/include/crt/",
-    "/include/nv/", "/include/cooperative_groups", "/include/heisen/", "/include/c++/", "/lib/gcc/",
-    "/lib/clang/", "/targets/x86_64-linux/include/", "/targets/sbsa-linux/include/",
-    "/targets/aarch64-linux/include/", "/thrust/thrust/", "/cub/cub/"};
+constexpr std::string_view library_folders[] = {"/include/cccl/",
+                                                "/include/thrust/",
+                                                "/include/cub/",
+                                                "/include/cuda/std/",
+                                                "/include/cuda/__",
+                                                "/include/crt/",
+                                                "/include/nv/",
+                                                "/include/cooperative_groups",
+                                                "/include/heisen/",
+                                                "/include/c++/",
+                                                "/lib/gcc/",
+                                                "/lib/clang/",
+                                                "/targets/x86_64-linux/include/",
+                                                "/targets/sbsa-linux/include/",
+                                                "/targets/aarch64-linux/include/",
+                                                "/thrust/thrust/",
+                                                "/cub/cub/"};
 /// The toolkit's top-level headers, which some distributions put straight into an include folder.
-constexpr const char* library_headers[] = {
-    "/usr/include/*", "*/cuda*/include/sm_[0-9]*", "*/include/sm_[0-9]*_*.h*", "*/include/cuda_runtime.h",
-    "*/include/cuda_runtime_api.h", "*/include/cuda_device_runtime_api.h", "*/include/cuda_[fb][pf][0-9]*.h*",
-    "*/include/cuda_pipeline*.h", "*/include/cuda_awbarrier*.h", "*/include/device_atomic_functions.h*",
-    "*/include/vector_functions.hpp", "/usr/local/cuda*/include/*", "/opt/cuda*/include/*",
-    "*.cudafe1.*", "*/crt/link.stub"};
+constexpr const char* library_headers[] = {"/usr/include/*",
+                                           "*/cuda*/include/sm_[0-9]*",
+                                           "*/include/sm_[0-9]*_*.h*",
+                                           "*/include/cuda_runtime.h",
+                                           "*/include/cuda_runtime_api.h",
+                                           "*/include/cuda_device_runtime_api.h",
+                                           "*/include/cuda_[fb][pf][0-9]*.h*",
+                                           "*/include/cuda_pipeline*.h",
+                                           "*/include/cuda_awbarrier*.h",
+                                           "*/include/device_atomic_functions.h*",
+                                           "*/include/vector_functions.hpp",
+                                           "/usr/local/cuda*/include/*",
+                                           "/opt/cuda*/include/*",
+                                           "*/include/cuda/atomic",
+                                           "*/include/cuda/barrier",
+                                           "*/include/cuda/pipeline",
+                                           "*.cudafe1.*",
+                                           "*/crt/link.stub"};
 
 std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return plain ? plain.get() : name;
 }
 
@@ -53,7 +77,8 @@ std::string leading_names(std::string_view mangled) {
 /// The scopes of a demangled name. A return type, the parameters and an enclosing function are dropped.
 std::vector<std::string> scopes_of(std::string name) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(anonymous, at)) != std::string::npos;) name.erase(at, anonymous.size());
+  for (std::size_t at = 0; (at = name.find(anonymous, at)) != std::string::npos;)
+    name.erase(at, anonymous.size());
   std::vector<std::string> scopes(1);
   int depth = 0;
   bool past_parameters = false;

@@ -22,14 +22,16 @@ struct AttributeHeader {
 class Elf {
  public:
   explicit Elf(Bytes image) : m_image(image), m_header(read_at<Elf64_Ehdr>(image, 0, what)) {
-    if (std::memcmp(m_header.e_ident, ELFMAG, SELFMAG) != 0) throw FormatError("the cubin is not an ELF file");
+    if (std::memcmp(m_header.e_ident, ELFMAG, SELFMAG) != 0)
+      throw FormatError("the cubin is not an ELF file");
   }
 
   /// Empty when there is no such section.
   Bytes section(std::string_view name) const {
     const Bytes names = contents(header(m_header.e_shstrndx));
     for (unsigned i = 0; i < m_header.e_shnum; ++i)
-      if (const Elf64_Shdr candidate = header(i); is_named(names, candidate.sh_name, name)) return contents(candidate);
+      if (const Elf64_Shdr candidate = header(i); is_named(names, candidate.sh_name, name))
+        return contents(candidate);
     return {};
   }
 
@@ -52,7 +54,9 @@ class Elf {
     const Bytes table = slice(m_image, m_header.e_shoff, m_header.e_shnum * sizeof(Elf64_Shdr), what);
     return read_at<Elf64_Shdr>(table, index * sizeof(Elf64_Shdr), what);
   }
-  Bytes contents(const Elf64_Shdr& section) const { return slice(m_image, section.sh_offset, section.sh_size, what); }
+  Bytes contents(const Elf64_Shdr& section) const {
+    return slice(m_image, section.sh_offset, section.sh_size, what);
+  }
 
   Bytes m_image;
   Elf64_Ehdr m_header;
@@ -72,7 +76,8 @@ std::optional<KernelResources> kernel_resources(std::string_view cubin, std::str
     if (header.format != format_sized) continue;
     if (header.size == 8 && read_at<std::uint32_t>(info, at, what) == *symbol) {
       const auto value = read_at<std::uint32_t>(info, at + 4, what);
-      const bool sizes_stack = header.attribute == attribute_frame_size || header.attribute == attribute_stack_size;
+      const bool sizes_stack =
+          header.attribute == attribute_frame_size || header.attribute == attribute_stack_size;
       if (header.attribute == attribute_registers) resources.registers = value;
       // A recursive kernel's stack size is given as -1.
       if (sizes_stack && value != ~0U) resources.stack_bytes = std::max(resources.stack_bytes, value);

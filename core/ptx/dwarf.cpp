@@ -98,15 +98,27 @@ Abbreviations read_abbreviations(Section section) {
 std::uint64_t read_value(Section& section, std::uint64_t form) {
   switch (form) {
     case 0x19: return 1;
-    case 0x0b: case 0x0c: case 0x11: return section.fixed(1);
-    case 0x05: case 0x12: return section.fixed(2);
-    case 0x06: case 0x0e: case 0x13: case 0x17: return section.fixed(4);
-    case 0x01: case 0x07: case 0x10: case 0x14: return section.fixed(8);
-    case 0x0d: case 0x0f: case 0x15: return section.leb128();
+    case 0x0b:
+    case 0x0c:
+    case 0x11: return section.fixed(1);
+    case 0x05:
+    case 0x12: return section.fixed(2);
+    case 0x06:
+    case 0x0e:
+    case 0x13:
+    case 0x17: return section.fixed(4);
+    case 0x01:
+    case 0x07:
+    case 0x10:
+    case 0x14: return section.fixed(8);
+    case 0x0d:
+    case 0x0f:
+    case 0x15: return section.leb128();
     case 0x0a: return section.skip(section.fixed(1));
     case 0x03: return section.skip(section.fixed(2));
     case 0x04: return section.skip(section.fixed(4));
-    case 0x09: case 0x18: return section.skip(section.leb128());
+    case 0x09:
+    case 0x18: return section.skip(section.leb128());
     case 0x08:
       while (section.fixed(1) != 0) continue;
       return 0;
@@ -137,7 +149,8 @@ void read_tree(Section section, const Abbreviations& table, std::multimap<std::s
     const InlinedCall* call = enclosing.empty() ? nullptr : enclosing.back();
     if (entry->second.tag == tag_inlined_subroutine) {
       InlinedCall inner{.end = std::string(end), .callers = {caller}};
-      if (call != nullptr) inner.callers.insert(inner.callers.end(), call->callers.begin(), call->callers.end());
+      if (call != nullptr)
+        inner.callers.insert(inner.callers.end(), call->callers.begin(), call->callers.end());
       call = &calls.emplace(begin, std::move(inner))->second;
     }
     if (entry->second.has_children) enclosing.push_back(call);
@@ -146,7 +159,8 @@ void read_tree(Section section, const Abbreviations& table, std::multimap<std::s
 
 }  // namespace
 
-std::multimap<std::string, InlinedCall> read_inlined_calls(std::string_view abbreviations, std::string_view info) {
+std::multimap<std::string, InlinedCall> read_inlined_calls(std::string_view abbreviations,
+                                                           std::string_view info) {
   std::multimap<std::string, InlinedCall> calls;
   if (abbreviations.empty() || info.empty()) return calls;
   try {

@@ -63,9 +63,10 @@ std::string FatEntry::unpack() const {
         payload.size() > max_plain_size || plain_size / 65536 > payload.size())
       throw FormatError("a compressed image in the fat binary has a damaged size");
     plain.resize(plain_size);
-    const std::size_t size = zstd ? ZSTD_decompress(plain.data(), plain.size(), packed, payload.size())
-                                  : LZ4_decompress_safe(packed, plain.data(), static_cast<int>(payload.size()),
-                                                        static_cast<int>(plain.size()));
+    const std::size_t size = zstd
+                                 ? ZSTD_decompress(plain.data(), plain.size(), packed, payload.size())
+                                 : LZ4_decompress_safe(packed, plain.data(), static_cast<int>(payload.size()),
+                                                       static_cast<int>(plain.size()));
     if (size != plain.size()) throw FormatError("a compressed image in the fat binary is damaged");
   }
   if (content == Content::ptx) plain.resize(std::min(plain.find('\0'), plain.size()));
@@ -74,13 +75,15 @@ std::string FatEntry::unpack() const {
 
 std::vector<FatEntry> read_fat_binary(std::span<const std::byte> bytes) {
   const auto header = read_at<FatHeader>(bytes, 0, "the fat binary");
-  if (header.magic != fat_magic || header.header_size < sizeof header) throw FormatError("this is not a fat binary");
+  if (header.magic != fat_magic || header.header_size < sizeof header)
+    throw FormatError("this is not a fat binary");
   Bytes rest = slice(bytes, header.header_size, header.size, "the fat binary");
   std::vector<FatEntry> entries;
   while (!rest.empty()) {
     constexpr const char* what = "an image in the fat binary";
     const auto entry = read_at<EntryHeader>(rest, 0, what);
-    if (entry.header_size < sizeof entry) throw FormatError("an image in the fat binary has a damaged header");
+    if (entry.header_size < sizeof entry)
+      throw FormatError("an image in the fat binary has a damaged header");
     Bytes payload = slice(rest, entry.header_size, entry.payload_size, what);
     rest = rest.subspan(entry.header_size + entry.payload_size);
     const bool compressed = (entry.flags & (flag_zstd | flag_lz4)) != 0;
@@ -102,7 +105,8 @@ std::vector<std::vector<FatEntry>> read_registered(const void* wrapper) {
     throw FormatError("the program registered something that is not a fat binary");
   std::vector<std::vector<FatEntry>> binaries{read_loaded(registered->data)};
   if (registered->version == linked_wrapper_version && registered->prelinked != nullptr)
-    for (const auto* unit = registered->prelinked; *unit != nullptr; ++unit) binaries.push_back(read_loaded(*unit));
+    for (const auto* unit = registered->prelinked; *unit != nullptr; ++unit)
+      binaries.push_back(read_loaded(*unit));
   return binaries;
 }
 

@@ -167,7 +167,9 @@ class Parser {
       m_body.emplace_back(std::move(variable));
   }
 
-  Position position() { return {m_scanner.small_integer(), m_scanner.small_integer(), m_scanner.small_integer()}; }
+  Position position() {
+    return {m_scanner.small_integer(), m_scanner.small_integer(), m_scanner.small_integer()};
+  }
 
   void loc() {
     Loc result{.position = position()};
@@ -175,8 +177,8 @@ class Parser {
       if (m_scanner.accept("inlined_at")) {
         result.inlined_at = position();
       } else if (m_scanner.accept("function_name")) {
-        result.function_name =
-            m_scanner.peek() == '.' ? "." + std::string(m_scanner.dotted_word()) : std::string(m_scanner.name());
+        result.function_name = m_scanner.peek() == '.' ? "." + std::string(m_scanner.dotted_word())
+                                                       : std::string(m_scanner.name());
         if (m_scanner.accept('+')) result.function_name += "+" + std::to_string(m_scanner.integer());
       } else {
         m_scanner.fail("expected function_name or inlined_at");

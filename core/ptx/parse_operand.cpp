@@ -13,8 +13,9 @@ struct BinaryOperator {
   int precedence;
 };
 constexpr int additive = 5;
-constexpr BinaryOperator binary_operators[] = {{"|", 1}, {"^", 2}, {"&", 3}, {"<<", 4}, {">>", 4},
-                                               {"+", additive}, {"-", additive}, {"*", 6}, {"/", 6}, {"%", 6}};
+constexpr BinaryOperator binary_operators[] = {{"|", 1},  {"^", 2},        {"&", 3},        {"<<", 4},
+                                               {">>", 4}, {"+", additive}, {"-", additive}, {"*", 6},
+                                               {"/", 6},  {"%", 6}};
 
 void check_depth(const Scanner& scanner, int depth) {
   if (depth > max_nesting) scanner.fail("an operand is nested too deeply");
@@ -59,8 +60,10 @@ std::uint64_t continue_expression(Scanner& scanner, std::uint64_t left, int leas
     const BinaryOperator* found = nullptr;
     for (const BinaryOperator& candidate : binary_operators)
       if (candidate.symbol[0] == scanner.peek()) found = &candidate;
-    if (found == nullptr || found->precedence < least_precedence || !scanner.accept(found->symbol)) return left;
-    const std::uint64_t right = continue_expression(scanner, primary(scanner, depth), found->precedence + 1, depth);
+    if (found == nullptr || found->precedence < least_precedence || !scanner.accept(found->symbol))
+      return left;
+    const std::uint64_t right =
+        continue_expression(scanner, primary(scanner, depth), found->precedence + 1, depth);
     left = apply(scanner, found->symbol[0], left, right);
   }
 }
@@ -85,8 +88,10 @@ std::optional<Operand> float_literal(Scanner& scanner) {
                      .value = static_cast<std::int64_t>(bits ^ negative << (digits * 4 - 1))};
   } else if (mark != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
     double value = 0;
-    if (const auto result = std::from_chars(text.data(), end, value); result.ec == std::errc{} && result.ptr == end)
-      return Operand{.form = Form::float64, .value = std::bit_cast<std::int64_t>(negative != 0 ? -value : value)};
+    if (const auto result = std::from_chars(text.data(), end, value);
+        result.ec == std::errc{} && result.ptr == end)
+      return Operand{.form = Form::float64,
+                     .value = std::bit_cast<std::int64_t>(negative != 0 ? -value : value)};
   }
   scanner.rewind(start);
   return std::nullopt;
@@ -94,8 +99,9 @@ std::optional<Operand> float_literal(Scanner& scanner) {
 
 Operand constant(Scanner& scanner, int depth) {
   if (auto literal = float_literal(scanner)) return std::move(*literal);
-  return {.form = Form::integer,
-          .value = static_cast<std::int64_t>(continue_expression(scanner, primary(scanner, depth), 0, depth))};
+  return {
+      .form = Form::integer,
+      .value = static_cast<std::int64_t>(continue_expression(scanner, primary(scanner, depth), 0, depth))};
 }
 
 Operand operand(Scanner& scanner, bool in_call, int depth);

@@ -17,7 +17,8 @@ constexpr std::uint64_t max_padded_values = 1U << 16;
 
 std::uint32_t alignment(Scanner& scanner) {
   const std::uint32_t value = scanner.small_integer();
-  if (!std::has_single_bit(value) || value > max_alignment) scanner.fail("an alignment is no modest power of two");
+  if (!std::has_single_bit(value) || value > max_alignment)
+    scanner.fail("an alignment is no modest power of two");
   return value;
 }
 

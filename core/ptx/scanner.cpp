@@ -62,7 +62,8 @@ std::string_view Scanner::literal() {
   const bool decimal = peek() != '0' || !is_word_character(peek(1)) || (peek(1) | 0x20) == 'e';
   std::size_t end = word_end(1);
   if (decimal && peek(end) == '.') end = word_end(end + 1);
-  if (decimal && (peek(end - 1) | 0x20) == 'e' && (peek(end) == '-' || peek(end) == '+')) end = word_end(end + 1);
+  if (decimal && (peek(end - 1) | 0x20) == 'e' && (peek(end) == '-' || peek(end) == '+'))
+    end = word_end(end + 1);
   return take(end);
 }
 
@@ -117,7 +118,8 @@ void Scanner::fail(std::string_view problem) const {
   if (at_end()) throw FormatError(fmt::format("PTX line {}: {}, but the text ends", line, problem));
   std::string found(m_text.substr(m_at, 32));
   found.resize(std::min(found.find('\n'), found.size()));
-  std::replace_if(found.begin(), found.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::replace_if(
+      found.begin(), found.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   throw FormatError(fmt::format("PTX line {}: {} at \"{}\"", line, problem, found));
 }
 

@@ -18,7 +18,9 @@ class Scanner {
 
   bool at_end() const { return m_at == m_text.size(); }
   /// '\0' past the end.
-  char peek(std::size_t ahead = 0) const { return m_at + ahead < m_text.size() ? m_text[m_at + ahead] : '\0'; }
+  char peek(std::size_t ahead = 0) const {
+    return m_at + ahead < m_text.size() ? m_text[m_at + ahead] : '\0';
+  }
   bool at_name() const { return peek() == '%' || (is_word_character(peek()) && !is_digit(peek())); }
   std::size_t offset() const { return m_at; }
   void rewind(std::size_t offset) { m_at = offset; }

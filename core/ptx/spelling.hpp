@@ -8,6 +8,7 @@ namespace heisen::ptx {
 
 inline constexpr std::array<std::string_view, 7> space_words = {".reg",    ".param", ".global", ".const",
                                                                 ".shared", ".local", ".tex"};
-inline constexpr std::array<std::string_view, 5> linkage_words = {"", ".visible", ".extern", ".weak", ".common"};
+inline constexpr std::array<std::string_view, 5> linkage_words = {"", ".visible", ".extern", ".weak",
+                                                                  ".common"};
 
 }  // namespace heisen::ptx

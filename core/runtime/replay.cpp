@@ -10,7 +10,8 @@ namespace {
 using Snapshot = std::vector<std::byte>;
 
 constexpr const char* advice =
-    "A profiler that does not restore memory, a retry or a timing loop runs a launch again on the state that it "
+    "A profiler that does not restore memory, a retry or a timing loop runs a launch again on the state that "
+    "it "
     "left. Reset that state before the launch, or write results apart from inputs.";
 
 Snapshot snapshot(const ReplayTarget& target, const ReplayBuffer& buffer) {
@@ -60,8 +61,9 @@ std::optional<Finding> replay_launch(const ReplayTarget& target, std::uint32_t p
                          fmt::format("in pass {} of {} of one launch: {}{}{}", pass, passes, *fault,
                                      changes.empty() ? "" : "; earlier passes changed ", changes));
   if (changes.empty()) return std::nullopt;
-  return replay_unsafe(target, must_hold ? Severity::error : Severity::warning,
-                       fmt::format("when one launch runs {} times: the result changes in {}", passes, changes));
+  return replay_unsafe(
+      target, must_hold ? Severity::error : Severity::warning,
+      fmt::format("when one launch runs {} times: the result changes in {}", passes, changes));
 }
 
 }  // namespace heisen::runtime

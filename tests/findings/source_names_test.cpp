@@ -1,0 +1,45 @@
+#include "findings/source_names.hpp"
+
+#include <doctest/doctest.h>
+
+#include "findings/host_stack.hpp"
+
+namespace heisen::findings {
+namespace {
+
+TEST_CASE("names are shortened") {
+  CHECK(short_name("plain") == "plain");
+  CHECK(short_name("_Z5countILb0EEvPKiPi") == "count<false>");
+  CHECK(short_name("_ZZ5stageILb1EEvPKiPiE4tile") == "tile");
+  CHECK(short_name("_ZN6solver4stepEPd") == "solver::step");
+  CHECK(short_name("_ZN36_GLOBAL__N__305e9065_4_a_cu_305e90654stepEPd") == "step");
+  CHECK(short_name("_ZN3cub17CUB_300001_SM_9006detail4scan16DeviceScanKernelIPKyS5_S5_S5_EEvv") ==
+        "cub::DeviceScanKernel<...>");
+  CHECK(short_name("_ZN3cub6detail4scanI???") == "cub::scan<...>");
+}
+
+TEST_CASE("library headers are told from the user's files") {
+  CHECK(is_library_file("/usr/local/cuda/bin/../targets/x86_64-linux/include/sm_30_intrinsics.hpp"));
+  CHECK(is_library_file("/opt/conda/include/cccl/cub/block/block_reduce.cuh"));
+  CHECK(is_library_file("/usr/include/c++/12/bits/stl_vector.h"));
+  CHECK(is_library_file("/tmp/tmpxft_0000-6_a.cudafe1.stub.c"));
+  CHECK_FALSE(is_library_file("/home/me/cuda/include/solver.cuh"));
+  CHECK_FALSE(is_library_file("/home/me/project/include/cuda_helpers.h"));
+  CHECK_FALSE(is_library_file("/home/me/project/include/cuda/kernels.cu"));
+}
+
+TEST_CASE("globs match the whole text") {
+  CHECK(matches_glob("cub::*<...>", "cub::Scan<...>"));
+  CHECK(matches_glob("*.cu", "src/a.cu"));
+  CHECK_FALSE(matches_glob("count", "counting"));
+}
+
+TEST_CASE("a host stack names the line that took it") {
+  const auto [stack, line] = std::pair(HostStack::capture(), __LINE__);
+  CHECK(stack.user_line().file.ends_with("source_names_test.cpp"));
+  CHECK(stack.user_line().line == line);
+  CHECK(HostStack{}.user_line().file.empty());
+}
+
+}  // namespace
+}  // namespace heisen::findings
