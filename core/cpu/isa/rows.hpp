@@ -31,6 +31,20 @@ using Rows = std::array<void*, max_rows>;
 
 /// Writes the results of the lanes in `active` and leaves the others as they are. The sources of
 /// other lanes may hold anything.
-using RowFunction = void (*)(const Rows& rows, LaneMask active);
+class RowFunction {
+ public:
+  /// Rare forms share a body, and `options` tells it which of them it is.
+  using Body = void (*)(const Rows& rows, LaneMask active, std::uint64_t options);
+
+  constexpr RowFunction(Body body = nullptr, std::uint64_t options = 0) : m_body(body), m_options(options) {}
+
+  void operator()(const Rows& rows, LaneMask active) const { m_body(rows, active, m_options); }
+  explicit constexpr operator bool() const { return m_body != nullptr; }
+  bool operator==(const RowFunction&) const = default;
+
+ private:
+  Body m_body;
+  std::uint64_t m_options;
+};
 
 }  // namespace heisen::cpu

@@ -1,0 +1,79 @@
+// The f32 and f64 instructions for which PTX promises only an error bound. The answers here are the
+// host's, so they are within the bounds but may differ from a GPU's in the last bits. Special values agree.
+#include "cpu/isa/float_rules.hpp"
+#include "cpu/isa/lanes.hpp"
+
+namespace heisen::cpu::isa {
+namespace {
+
+float reciprocal(float a) { return 1 / a; }
+float square_root(float a) { return std::sqrt(a); }
+float reciprocal_root(float a) { return static_cast<float>(1 / std::sqrt(double{a})); }
+float sine(float a) { return std::sin(flushed_if(true, a)); }
+float cosine(float a) { return std::cos(a); }
+float logarithm(float a) { return std::log2(a); }
+float power_of_two(float a) { return std::exp2(a); }
+float hyperbolic_tangent(float a) { return std::tanh(a); }
+float divide_full(float a, float b) { return a / b; }
+
+/// The hardware multiplies by a reciprocal, which is zero for a divisor past 2^126.
+float divide_fast(float a, float b) {
+  const float huge_divisor = a * std::copysign(0.0F, b);
+  const float quotient = a / b;
+  return std::abs(b) > 0x1p126F ? huge_divisor : quotient;
+}
+
+template <auto Function, class... Floats>
+float finished(Mode mode, Floats... operands) {
+  return with_device_nan(flushed_if(mode.flush, Function(flushed_if(mode.flush, operands)...)));
+}
+
+double double_reciprocal_root(double a) { return with_device_nan(1 / std::sqrt(a), a); }
+
+/// The .ftz.f64 forms read and write only the upper word.
+template <bool Root>
+double coarse_reciprocal(double a) {
+  const auto upper_word = [](double value) {
+    const u64 bits = std::bit_cast<u64>(value);
+    const bool denormal = (bits & 0x7ff0000000000000) == 0;
+    return std::bit_cast<double>(bits & (denormal ? 0x8000000000000000 : 0xffffffff00000000));
+  };
+  const double result = 1 / (Root ? std::sqrt(upper_word(a)) : upper_word(a));
+  return std::isnan(result) ? std::bit_cast<double>(u64{float_nan} << 32) : upper_word(result);
+}
+
+Found find_for_float(Request& request) {
+  if (request.is("tanh")) return scalar<finished<hyperbolic_tangent, float>>(request);
+  request.mode.flush = request.take("ftz");
+  if (request.is("div")) return vectorised<finished<divide_fast, float, float>>(request);
+  if (request.is("rcp")) return vectorised<finished<reciprocal, float>>(request);
+  if (request.is("sqrt")) return vectorised<finished<square_root, float>>(request);
+  if (request.is("rsqrt")) return vectorised<finished<reciprocal_root, float>>(request);
+  if (request.is("sin")) return scalar<finished<sine, float>>(request);
+  if (request.is("cos")) return scalar<finished<cosine, float>>(request);
+  if (request.is("lg2")) return scalar<finished<logarithm, float>>(request);
+  if (request.is("ex2")) return scalar<finished<power_of_two, float>>(request);
+  return std::nullopt;
+}
+
+Found find_for_double(Request& request) {
+  const bool coarse = request.take("ftz");
+  if (request.is("rcp") && coarse) return scalar<coarse_reciprocal<false>>(request);
+  if (!request.is("rsqrt")) return std::nullopt;
+  return coarse ? scalar<coarse_reciprocal<true>>(request) : scalar<double_reciprocal_root>(request);
+}
+
+}  // namespace
+
+Found find_approximate(Request& request) {
+  if (request.type() == Type::f32 && request.is("div") && request.take("full")) {
+    request.mode.flush = request.take("ftz");
+    return vectorised<finished<divide_full, float, float>>(request);
+  }
+  if (!request.take("approx")) return std::nullopt;
+  if (request.type() == Type::f32) return find_for_float(request);
+  if (request.type() == Type::f64) return find_for_double(request);
+  return std::nullopt;
+}
+
+}  // namespace heisen::cpu::isa

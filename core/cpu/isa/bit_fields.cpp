@@ -1,0 +1,137 @@
+// Counting, finding and moving bits: popc, clz, bfind, fns, brev, bfe, bfi, bmsk and szext.
+#include <algorithm>
+
+#include "cpu/isa/lanes.hpp"
+
+namespace heisen::cpu::isa {
+namespace {
+
+constexpr u32 not_found = ~u32{0};
+
+template <class T>
+u32 count_ones(T a) {
+  return std::popcount(a);
+}
+template <class T>
+u32 count_leading_zeros(T a) {
+  return std::countl_zero(a);
+}
+
+/// `mode.choice` is 1 for the shift that would bring the bit to the top.
+template <class T>
+u32 find_top_bit(Mode mode, T a) {
+  if (is_signed(mode.type) && a >> (width<T> - 1) != 0) a = ~a;
+  if (a == 0) return not_found;
+  return mode.choice != 0 ? std::countl_zero(a) : width<T> - 1 - std::countl_zero(a);
+}
+
+u32 find_nth_bit(u32 mask, u32 base, s32 offset) {
+  if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : not_found;
+  const s32 step = offset > 0 ? 1 : -1;
+  for (u32 position = base; position < 32; position += step) {
+    if ((mask >> position & 1) != 0 && (offset -= step) == 0) return position;
+  }
+  return not_found;
+}
+
+template <class T>
+T swap_groups(T a, unsigned size, u64 low_groups) {
+  const auto mask = static_cast<T>(low_groups);
+  return (a >> size & mask) | (a & mask) << size;
+}
+template <class T>
+T reverse(T a) {
+  a = swap_groups(a, 1, 0x5555555555555555);
+  a = swap_groups(a, 2, 0x3333333333333333);
+  a = swap_groups(a, 4, 0x0f0f0f0f0f0f0f0f);
+  return width<T> == 64 ? __builtin_bswap64(a) : __builtin_bswap32(a);
+}
+
+/// Shifts that lose every bit once the count reaches the width.
+template <class T>
+T ones_from(u32 position) {
+  return position < width<T> ? ~T{0} << (position % width<T>) : 0;
+}
+template <class T>
+T field_mask(u32 position, u32 length) {
+  return ones_from<T>(position) & ~ones_from<T>(position + length);
+}
+
+template <class T>
+T extract_unsigned(T a, u32 position, u32 length) {
+  position &= 0xff;
+  return (a & field_mask<T>(position, length & 0xff)) >> (position % width<T>);
+}
+template <class T>
+T extract_signed(T a, u32 position, u32 length) {
+  position &= 0xff;
+  length &= 0xff;
+  if (length == 0) return 0;
+  const u32 end = std::min(position + length, width<T>);
+  const T field = extract_unsigned(a, position, length);
+  return (a >> (end - 1) & 1) != 0 ? field | ones_from<T>(end - std::min(position, end)) : field;
+}
+template <class T>
+T insert(T field, T into, u32 position, u32 length) {
+  position &= 0xff;
+  const T mask = field_mask<T>(position, length & 0xff);
+  return (into & ~mask) | (field << (position % width<T>)&mask);
+}
+
+/// A count for .clamp (`mode.saturate`) or .wrap.
+u32 limited(Mode mode, u32 count) { return mode.saturate ? std::min(count, 32U) : count % 32; }
+
+u32 make_mask(Mode mode, u32 position, u32 length) {
+  return field_mask<u32>(limited(mode, position), limited(mode, length));
+}
+u32 extend(Mode mode, u32 a, u32 length) {
+  const u32 bits = limited(mode, length);
+  return bits == 0 ? 0 : static_cast<u32>(integer_in(a, bits, is_signed(mode.type)));
+}
+
+bool take_limit(Request& request) {
+  request.mode.saturate = request.take("clamp");
+  return request.mode.saturate || request.take("wrap");
+}
+
+template <class T>
+Found find_for_bits(Request& request) {
+  if (request.is("popc")) return vectorised<count_ones<T>>(request);
+  if (request.is("clz")) return vectorised<count_leading_zeros<T>>(request);
+  if (request.is("brev")) return vectorised<reverse<T>>(request);
+  if (request.is("bfi")) return vectorised<insert<T>>(request);
+  if (width<T> != 32) return std::nullopt;
+  if (request.is("fns")) return scalar<find_nth_bit>(request);
+  if (request.is("bmsk") && take_limit(request)) return vectorised<make_mask>(request);
+  return std::nullopt;
+}
+
+template <class T>
+Found find_for_integer(Request& request) {
+  if (request.is("bfind")) {
+    request.mode.choice = request.take("shiftamt") ? 1 : 0;
+    return scalar<find_top_bit<T>>(request);
+  }
+  if (request.is("bfe")) {
+    return is_signed(request.type()) ? scalar<extract_signed<T>>(request)
+                                     : vectorised<extract_unsigned<T>>(request);
+  }
+  if (width<T> == 32 && request.is("szext") && take_limit(request)) return scalar<extend>(request);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Found find_bit_field(Request& request) {
+  switch (request.type()) {
+    case Type::b32: return find_for_bits<u32>(request);
+    case Type::b64: return find_for_bits<u64>(request);
+    case Type::u32:
+    case Type::s32: return find_for_integer<u32>(request);
+    case Type::u64:
+    case Type::s64: return find_for_integer<u64>(request);
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace heisen::cpu::isa

@@ -1,0 +1,162 @@
+// The exact f32 and f64 instructions: add, sub, mul, fma, mad, div, rcp, sqrt, abs, neg, min, max,
+// copysign and testp. The host's arithmetic does the work, in the instruction's rounding mode.
+#include <cfenv>
+
+#include "cpu/isa/float_rules.hpp"
+#include "cpu/isa/lanes.hpp"
+
+namespace heisen::cpu::isa {
+namespace {
+
+// The operands of with_device_nan are in the order in which the hardware prefers their NaNs.
+template <class F>
+F add(F a, F b) {
+  return with_device_nan(a + b, b, a);
+}
+template <class F>
+F subtract(F a, F b) {
+  return with_device_nan(a - b, b, a);
+}
+template <class F>
+F multiply(F a, F b) {
+  return with_device_nan(a * b, b, a);
+}
+template <class F>
+F multiply_add(F a, F b, F c) {
+  return with_device_nan(std::fma(a, b, c), b, c, a);
+}
+template <class F>
+F divide(F a, F b) {
+  return with_device_nan(a / b, a, b);
+}
+template <class F>
+F reciprocal(F a) {
+  return with_device_nan(1 / a, a);
+}
+template <class F>
+F square_root(F a) {
+  return with_device_nan(std::sqrt(a), a);
+}
+template <class F>
+F absolute(F a) {
+  return with_device_nan(std::abs(a), a);
+}
+template <class F>
+F negate(F a) {
+  return with_device_nan(-a, a);
+}
+template <bool Greatest, class F>
+F plain_extreme(F a, F b) {
+  const F result = extreme<Greatest>(a, b);
+  return std::isnan(result) ? with_device_nan(result, b, a) : result;
+}
+template <bool Greatest>
+float float_extreme(Mode mode, float a, float b) {
+  return with_device_nan(
+      modified_extreme<Greatest>(mode, flushed_if(mode.flush, a), flushed_if(mode.flush, b)));
+}
+template <class F>
+F copy_sign(F sign, F magnitude) {
+  return std::copysign(magnitude, sign);
+}
+
+template <class F>
+bool test_class(Mode mode, F a) {
+  const bool subnormal = std::fpclassify(a) == FP_SUBNORMAL;
+  // In the order of the modifiers. PTX counts zero as normal.
+  const std::array answers{
+      std::isfinite(a), std::isinf(a), !std::isnan(a), std::isnan(a), std::isfinite(a) && !subnormal,
+      subnormal};
+  return answers[mode.choice];
+}
+
+/// `Lane` with .ftz and .sat.
+template <auto Lane, class... Floats>
+float modified(Mode mode, Floats... operands) {
+  const float result = flushed_if(mode.flush, Lane(flushed_if(mode.flush, operands)...));
+  const u32 clamps = mode.saturate ? ~u32{0} : 0;
+  return std::bit_cast<float>((std::bit_cast<u32>(unit_clamped(result)) & clamps) |
+                              (std::bit_cast<u32>(result) & ~clamps));
+}
+
+/// The call through `body` is what keeps the arithmetic between the two changes of mode.
+[[gnu::noinline]] void run_rounded(const Rows& rows, LaneMask active, u64 options, RowFunction::Body body) {
+  static constexpr std::array host_modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  const int found = std::fegetround();
+  std::fesetround(host_modes[static_cast<unsigned>(std::bit_cast<Mode>(options).rounding)]);
+  body(rows, active, options);
+  std::fesetround(found);
+}
+
+template <RowFunction::Body Body>
+void rounded(const Rows& rows, LaneMask active, u64 options) {
+  run_rounded(rows, active, options, Body);
+}
+
+template <auto Lane>
+Found in_rounding_mode(const Request& request) {
+  if (request.mode.rounding == Rounding::nearest_even) return vectorised<Lane>(request);
+  return make_operation(
+      may_use_best(request) ? rounded<vector_body<Lane, Best>> : rounded<vector_body<Lane, Portable>>,
+      request.mode, LoopsFor<Lane>::types, 1);
+}
+
+template <auto Lane, class F, class... Floats>
+Found with_modifiers(const Request& request, F (* /*signature*/)(Floats...)) {
+  if constexpr (std::is_same_v<F, float>) {
+    if (request.mode.flush || request.mode.saturate)
+      return in_rounding_mode<modified<Lane, Floats...>>(request);
+  }
+  return in_rounding_mode<Lane>(request);
+}
+
+template <auto Lane>
+Found arithmetic(const Request& request) {
+  return with_modifiers<Lane>(request, Lane);
+}
+
+template <bool Greatest, class F>
+Found find_extreme(Request& request) {
+  if constexpr (std::is_same_v<F, float>) {
+    take_extreme_form(request);
+    if (request.mode.choice != 0) return scalar<float_extreme<Greatest>>(request);
+  }
+  return arithmetic<plain_extreme<Greatest, F>>(request);
+}
+
+template <class F>
+Found find_for(Request& request) {
+  constexpr bool single = std::is_same_v<F, float>;
+  if (request.is("copysign")) return vectorised<copy_sign<F>>(request);
+  if (request.is("testp")) {
+    const auto test =
+        request.take_one_of({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+    request.mode.choice = test.value_or(0);
+    return test ? scalar<test_class<F>>(request) : std::nullopt;
+  }
+  request.mode.flush = single && request.take("ftz");
+  if (request.is("abs")) return arithmetic<absolute<F>>(request);
+  if (request.is("neg")) return arithmetic<negate<F>>(request);
+  if (request.is("min")) return find_extreme<false, F>(request);
+  if (request.is("max")) return find_extreme<true, F>(request);
+  const bool rounds = request.take_rounding();
+  if (rounds && request.is("div")) return arithmetic<divide<F>>(request);
+  if (rounds && request.is("rcp")) return arithmetic<reciprocal<F>>(request);
+  if (rounds && request.is("sqrt")) return arithmetic<square_root<F>>(request);
+  request.mode.saturate = single && request.take("sat");
+  if (request.is("add")) return arithmetic<add<F>>(request);
+  if (request.is("sub")) return arithmetic<subtract<F>>(request);
+  if (request.is("mul")) return arithmetic<multiply<F>>(request);
+  if (rounds && (request.is("fma") || request.is("mad"))) return arithmetic<multiply_add<F>>(request);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Found find_floating(Request& request) {
+  if (request.type() == Type::f32) return find_for<float>(request);
+  if (request.type() == Type::f64) return find_for<double>(request);
+  return std::nullopt;
+}
+
+}  // namespace heisen::cpu::isa
