@@ -5,5 +5,5 @@ isa_dep = declare_dependency(
     'operation.cpp', 'packed_integer.cpp', 'request.cpp',
     # A multiplication and an addition round twice, and nobody reads errno or the exception flags.
     cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
-    dependencies: [core_dep, ptx_dep], pic: true),
+    dependencies: [core_dep, ptx_dep], pic: true, gnu_symbol_visibility: 'hidden'),
   dependencies: [core_dep, ptx_dep])
