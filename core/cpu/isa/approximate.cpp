@@ -1,5 +1,7 @@
 // The f32 and f64 instructions for which PTX promises only an error bound. The answers here are the
 // host's, so they are within the bounds but may differ from a GPU's in the last bits. Special values agree.
+#include <numbers>
+
 #include "cpu/isa/float_rules.hpp"
 #include "cpu/isa/lanes.hpp"
 
@@ -12,20 +14,35 @@ float reciprocal_root(float a) { return static_cast<float>(1 / std::sqrt(double{
 float sine(float a) { return std::sin(flushed_if(true, a)); }
 float cosine(float a) { return std::cos(a); }
 float logarithm(float a) { return std::log2(a); }
-float power_of_two(float a) { return std::exp2(a); }
-float hyperbolic_tangent(float a) { return std::tanh(a); }
-float divide_full(float a, float b) { return a / b; }
 
-/// The hardware multiplies by a reciprocal, which is zero for a divisor past 2^126.
-float divide_fast(float a, float b) {
-  const float huge_divisor = a * std::copysign(0.0F, b);
-  const float quotient = a / b;
-  return std::abs(b) > 0x1p126F ? huge_divisor : quotient;
+float hyperbolic_tangent(float a) { return std::tanh(a); }
+
+/// Every expf ends in ex2, so it has a form that vectorises: 2^n times a Taylor series for the rest.
+float power_of_two(float a) {
+  const double x = a > 200 ? 200 : a < -200 ? -200 : a;
+  // Adding this rounds to an integer n, and leaves the biased exponent of 2^n in the low bits.
+  constexpr double shifter = 0x1.8p52 + 1023;
+  const double shifted = x + shifter;
+  const double r = (x - (shifted - shifter)) * std::numbers::ln2;
+  const double tail = 1.0 / 24 + r * (1.0 / 120 + r * (1.0 / 720 + r * (1.0 / 5040)));
+  const double series = 1 + r * (1 + r * (1.0 / 2 + r * (1.0 / 6 + r * tail)));
+  return static_cast<float>(series * std::bit_cast<double>(std::bit_cast<u64>(shifted) << 52));
 }
 
-template <auto Function, class... Floats>
-float finished(Mode mode, Floats... operands) {
-  return with_device_nan(flushed_if(mode.flush, Function(flushed_if(mode.flush, operands)...)));
+float divide_full(Mode mode, float a, float b) {
+  a = flushed_if(mode.flush, a);
+  b = flushed_if(mode.flush, b);
+  return with_device_nan(flushed_result(mode.flush, a / b, 2 * a / b));
+}
+
+/// The hardware multiplies by a reciprocal, which is zero for a divisor past 2^126.
+float divide_fast(Mode mode, float a, float b) {
+  return divide_full(mode, a, std::abs(b) > 0x1p126F ? std::copysign(HUGE_VALF, b) : b);
+}
+
+template <auto Function>
+float finished(Mode mode, float a) {
+  return with_device_nan(flushed_if(mode.flush, Function(flushed_if(mode.flush, a))));
 }
 
 double double_reciprocal_root(double a) { return with_device_nan(1 / std::sqrt(a), a); }
@@ -43,16 +60,16 @@ double coarse_reciprocal(double a) {
 }
 
 Found find_for_float(Request& request) {
-  if (request.is("tanh")) return scalar<finished<hyperbolic_tangent, float>>(request);
+  if (request.is("tanh")) return scalar<finished<hyperbolic_tangent>>(request);
   request.mode.flush = request.take("ftz");
-  if (request.is("div")) return vectorised<finished<divide_fast, float, float>>(request);
-  if (request.is("rcp")) return vectorised<finished<reciprocal, float>>(request);
-  if (request.is("sqrt")) return vectorised<finished<square_root, float>>(request);
-  if (request.is("rsqrt")) return vectorised<finished<reciprocal_root, float>>(request);
-  if (request.is("sin")) return scalar<finished<sine, float>>(request);
-  if (request.is("cos")) return scalar<finished<cosine, float>>(request);
-  if (request.is("lg2")) return scalar<finished<logarithm, float>>(request);
-  if (request.is("ex2")) return scalar<finished<power_of_two, float>>(request);
+  if (request.is("div")) return vectorised<divide_fast>(request);
+  if (request.is("rcp")) return vectorised<finished<reciprocal>>(request);
+  if (request.is("sqrt")) return vectorised<finished<square_root>>(request);
+  if (request.is("rsqrt")) return vectorised<finished<reciprocal_root>>(request);
+  if (request.is("sin")) return scalar<finished<sine>>(request);
+  if (request.is("cos")) return scalar<finished<cosine>>(request);
+  if (request.is("lg2")) return scalar<finished<logarithm>>(request);
+  if (request.is("ex2")) return vectorised<finished<power_of_two>>(request);
   return std::nullopt;
 }
 
@@ -68,7 +85,7 @@ Found find_for_double(Request& request) {
 Found find_approximate(Request& request) {
   if (request.type() == Type::f32 && request.is("div") && request.take("full")) {
     request.mode.flush = request.take("ftz");
-    return vectorised<finished<divide_full, float, float>>(request);
+    return vectorised<divide_full>(request);
   }
   if (!request.take("approx")) return std::nullopt;
   if (request.type() == Type::f32) return find_for_float(request);

@@ -57,15 +57,21 @@ T field_mask(u32 position, u32 length) {
   return ones_from<T>(position) & ~ones_from<T>(position + length);
 }
 
+/// The manual takes the low byte of a position or length, but the 64-bit forms heed all of it.
+template <class T>
+u32 field_count(u32 count) {
+  return width<T> == 32 ? count & 0xff : std::min(count, 0xffU);
+}
+
 template <class T>
 T extract_unsigned(T a, u32 position, u32 length) {
-  position &= 0xff;
-  return (a & field_mask<T>(position, length & 0xff)) >> (position % width<T>);
+  position = field_count<T>(position);
+  return (a & field_mask<T>(position, field_count<T>(length))) >> (position % width<T>);
 }
 template <class T>
 T extract_signed(T a, u32 position, u32 length) {
-  position &= 0xff;
-  length &= 0xff;
+  position = field_count<T>(position);
+  length = field_count<T>(length);
   if (length == 0) return 0;
   const u32 end = std::min(position + length, width<T>);
   const T field = extract_unsigned(a, position, length);
@@ -73,8 +79,8 @@ T extract_signed(T a, u32 position, u32 length) {
 }
 template <class T>
 T insert(T field, T into, u32 position, u32 length) {
-  position &= 0xff;
-  const T mask = field_mask<T>(position, length & 0xff);
+  position = field_count<T>(position);
+  const T mask = field_mask<T>(position, field_count<T>(length));
   return (into & ~mask) | (field << (position % width<T>)&mask);
 }
 

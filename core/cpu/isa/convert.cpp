@@ -1,6 +1,7 @@
-// cvt. A few scalar bodies cover every pair of types; the common pairs have vectorised ones too.
+// cvt. A few scalar bodies cover every pair of types; common_conversions.cpp has faster ones for some.
 #include <algorithm>
 
+#include "cpu/isa/common_conversions.hpp"
 #include "cpu/isa/float_format.hpp"
 #include "cpu/isa/float_rules.hpp"
 #include "cpu/isa/lanes.hpp"
@@ -8,26 +9,13 @@
 namespace heisen::cpu::isa {
 namespace {
 
-/// `Mode::choice`: what is done to a floating-point value between reading and writing it.
-enum Step : std::uint8_t { to_integral = 1, to_finite = 2 };
-
-double integral(double value, Rounding rounding) {
-  switch (rounding) {
-    case Rounding::toward_zero: return std::trunc(value);
-    case Rounding::down: return std::floor(value);
-    case Rounding::up: return std::ceil(value);
-    default: return std::rint(value);
-  }
-}
-
-/// .ftz acts on f32 alone.
-u64 flushed_single(Mode mode, Type type, u64 bits) {
-  return mode.flush && type == Type::f32 ? flushed(type, bits) : bits;
-}
-
 double read_float(Mode mode, u64 bits) {
   const Type type = element_of(mode.source_type);
-  const double value = decode(type, flushed_single(mode, type, bits));
+  if (mode.flush && type == Type::f32) {
+    bits =
+        std::bit_cast<u32>(with_device_nan(flushed_if(true, std::bit_cast<float>(static_cast<u32>(bits)))));
+  }
+  const double value = decode(type, bits);
   return (mode.choice & to_integral) != 0 ? integral(value, mode.rounding) : value;
 }
 
@@ -69,7 +57,8 @@ u64 float_to_float(Mode mode, u64 bits) {
   if (mode.saturate) value = unit_clamped(value);
   if (mode.relu && value <= 0) value = 0;
   if (std::isnan(value)) return convert_nan(mode, value);
-  const u64 result = flushed_single(mode, type, encode(type, value, mode.rounding));
+  const bool flush = mode.flush && type == Type::f32;
+  const u64 result = flush ? encode_flushed(type, value, mode.rounding) : encode(type, value, mode.rounding);
   return (mode.choice & to_finite) != 0 ? finite(type, result) : result;
 }
 
@@ -86,6 +75,14 @@ u32 pair_to_pair(Mode mode, u32 pair) {
   return two_to_pair(mode, pair >> bits_of(mode.source_type) / 2, pair);
 }
 
+/// cvt.rna is done in integer arithmetic, which does not treat a NaN as special.
+u32 to_tf32_ties_away(Mode mode, u32 bits) {
+  constexpr u32 last_place = 0x2000;
+  const auto is_finite = [](u32 value) { return std::isfinite(std::bit_cast<float>(value)); };
+  const u32 rounded = (is_finite(bits) ? bits + last_place / 2 : bits) & ~(last_place - 1);
+  return mode.saturate && !is_finite(rounded) ? rounded - last_place : rounded;
+}
+
 u32 pack_over(Mode mode, s32 upper, s32 lower, u32 rest) {
   const unsigned bits = bits_of(mode.type);
   const auto field = [&](s32 value) {
@@ -95,20 +92,6 @@ u32 pack_over(Mode mode, s32 upper, s32 lower, u32 rest) {
 }
 u32 pack(Mode mode, s32 upper, s32 lower) { return pack_over(mode, upper, lower, 0); }
 
-template <class To, class From>
-To cast(From value) {
-  return static_cast<To>(value);
-}
-template <class From>
-s32 truncate(From value) {
-  const s32 inside = static_cast<s32>(std::abs(value) < From{0x1p31} ? value : 0);
-  const s32 for_nan = width<From> == 64 ? INT32_MIN : 0;
-  return std::isnan(value)        ? for_nan
-         : value >= From{0x1p31}  ? INT32_MAX
-         : value <= From{-0x1p31} ? INT32_MIN
-                                  : inside;
-}
-
 template <auto Convert>
 Found for_any_cells(const Request& request) {
   return by_cell(request.type(), [&]<class To>(To) {
@@ -117,47 +100,10 @@ Found for_any_cells(const Request& request) {
   });
 }
 
-/// Calls `find` with a value of the C++ type for an integer of 8 to 32 bits.
-template <class Find>
-Found by_narrow_integer(Type type, Find find) {
-  switch (type) {
-    case Type::u8: return find(std::uint8_t{});
-    case Type::s8: return find(std::int8_t{});
-    case Type::u16: return find(u16{});
-    case Type::s16: return find(s16{});
-    case Type::u32: return find(u32{});
-    default: return find(s32{});
-  }
-}
-
-Found find_between_integers(const Request& request) {
-  const Type to = request.type();
-  const Type from = request.mode.source_type;
-  if (request.mode.saturate) return for_any_cells<integer_to_integer>(request);
-  if (bits_of(to) == 64 && bits_of(from) == 64) return vectorised<cast<u64, u64>>(request);
-  if (bits_of(to) <= bits_of(from)) {
-    return by_narrow_integer(to, [&]<class To>(To) {
-      return by_cell(from, [&]<class From>(From) { return vectorised<cast<To, From>>(request); });
-    });
-  }
-  if (to == Type::u16 && from == Type::s8) return for_any_cells<integer_to_integer>(request);
-  return by_narrow_integer(from, [&]<class From>(From) {
-    return by_cell(to, [&]<class To>(To) { return vectorised<cast<To, From>>(request); });
-  });
-}
-
-Found find_from_integer(Request& request) {
-  if (!request.take_rounding()) return std::nullopt;
-  const Type from = request.mode.source_type;
-  if (request.mode.rounding == Rounding::nearest_even && !request.mode.saturate && bits_of(from) <= 32) {
-    if (request.type() == Type::f32) {
-      return by_narrow_integer(from,
-                               [&]<class From>(From) { return vectorised<cast<float, From>>(request); });
-    }
-    if (request.type() == Type::f64 && from == Type::s32) return vectorised<cast<double, s32>>(request);
-    if (request.type() == Type::f64 && from == Type::u32) return vectorised<cast<double, u32>>(request);
-  }
-  return for_any_cells<integer_to_float>(request);
+template <auto Convert>
+Found common_or(const Request& request) {
+  Found found = find_common_conversion(request);
+  return found ? found : for_any_cells<Convert>(request);
 }
 
 bool take_integral(Request& request) {
@@ -168,47 +114,37 @@ bool take_integral(Request& request) {
   return true;
 }
 
-Found find_to_integer(Request& request) {
-  if (!take_integral(request)) return std::nullopt;
-  if (request.type() == Type::s32 && request.mode.rounding == Rounding::toward_zero) {
-    if (request.mode.source_type == Type::f32) return vectorised<truncate<float>>(request);
-    if (request.mode.source_type == Type::f64) return vectorised<truncate<double>>(request);
-  }
-  return for_any_cells<float_to_integer>(request);
-}
-
-double widen(float value) { return value; }
-float narrow(double value) { return static_cast<float>(value); }
-
-Found find_between_floats(Request& request) {
+/// Takes .relu, .satfinite and the rounding. False if the conversion needs a modifier that it lacks.
+bool take_float_modifiers(Request& request) {
   Mode& mode = request.mode;
-  const Type from = mode.source_type;
-  if (mode.type == from) {
-    const bool rounds = take_integral(request);
-    if (from == Type::f32 && mode.saturate && !rounds && !mode.flush) {
-      return vectorised<unit_clamped<float>>(request);
-    }
-  } else if (mode.type == Type::tf32 && request.take("rna")) {
-    mode.rounding = Rounding::nearest_away;
-  } else if (!request.take_rounding() &&
-             (mode.type == Type::tf32 || bits_of(element_of(mode.type)) < bits_of(element_of(from)))) {
-    return std::nullopt;
+  if (mode.type == mode.source_type) {
+    take_integral(request);
+    return true;
   }
   if (!is_one_of(mode.type, Type::f32, Type::f64) && !mode.saturate) {
     mode.relu = request.take("relu");
     if (request.take("satfinite")) mode.choice |= to_finite;
   }
-  if (is_pair(mode.type)) {
-    if (bits_of(mode.type) == 16 && (mode.choice & to_finite) == 0) return std::nullopt;
-    if (from == Type::f32) return scalar<two_to_pair>(request);
-    return is_pair(from) ? scalar<pair_to_pair>(request) : std::nullopt;
+  // The hardware ignores .ftz here, which shows when a denormal is rounded outward.
+  if (mode.type == Type::f16) mode.flush = false;
+  const unsigned bits = bits_of(element_of(mode.type));
+  if (bits == 8 && (mode.choice & to_finite) == 0) return false;
+  return request.take_rounding() ||
+         (mode.type != Type::tf32 && bits >= bits_of(element_of(mode.source_type)));
+}
+
+Found find_between_floats(Request& request) {
+  const Type to = request.type();
+  const Type from = request.mode.source_type;
+  if (to == Type::tf32 && from == Type::f32 && !request.mode.saturate && request.take("rna")) {
+    request.mode.saturate = request.take("satfinite");
+    return scalar<to_tf32_ties_away>(request);
   }
-  if (is_pair(from) || from == Type::tf32) return std::nullopt;
-  if (!mode.flush && !mode.saturate && mode.rounding == Rounding::nearest_even) {
-    if (mode.type == Type::f64 && from == Type::f32) return vectorised<widen>(request);
-    if (mode.type == Type::f32 && from == Type::f64) return vectorised<narrow>(request);
-  }
-  return for_any_cells<float_to_float>(request);
+  if (from == Type::tf32 || !take_float_modifiers(request)) return std::nullopt;
+  if (is_pair(to) && from == Type::f32) return scalar<two_to_pair>(request);
+  if (is_pair(to) != is_pair(from)) return std::nullopt;
+  if (is_pair(to)) return scalar<pair_to_pair>(request);
+  return common_or<float_to_float>(request);
 }
 
 bool is_integer(Type type) {
@@ -233,8 +169,9 @@ Found find_by_kinds(Request& request, Type to, Type from) {
     return bits_of(to) > 8 && bits_of(from) > 8 ? find_between_floats(request) : std::nullopt;
   }
   if (!is_number(to) || !is_number(from)) return std::nullopt;
-  if (is_floating(to)) return find_from_integer(request);
-  return is_floating(from) ? find_to_integer(request) : find_between_integers(request);
+  if (is_floating(to)) return request.take_rounding() ? common_or<integer_to_float>(request) : std::nullopt;
+  if (is_floating(from)) return take_integral(request) ? common_or<float_to_integer>(request) : std::nullopt;
+  return common_or<integer_to_integer>(request);
 }
 
 }  // namespace

@@ -21,15 +21,17 @@ struct Format {
 
 constexpr Format binary64{11, 52};
 
-constexpr Format format_of(Type type) {
+/// Calls `work` with a constant format, so that each format gets code of its own.
+template <class Work>
+[[gnu::flatten]] auto with_format(Type type, Work work) {
   switch (type) {
-    case Type::f32: return {8, 23};
-    case Type::tf32: return {8, 10, 13};
-    case Type::f16: return {5, 10};
-    case Type::bf16: return {8, 7};
-    case Type::e4m3: return {4, 3, 0, false};
-    case Type::e5m2: return {5, 2};
-    default: return binary64;
+    case Type::f32: return work(Format{8, 23});
+    case Type::tf32: return work(Format{8, 10, 13});
+    case Type::f16: return work(Format{5, 10});
+    case Type::bf16: return work(Format{8, 7});
+    case Type::e4m3: return work(Format{4, 3, 0, false});
+    case Type::e5m2: return work(Format{5, 2});
+    default: return work(binary64);
   }
 }
 
@@ -52,15 +54,12 @@ bool rounds_outward(Rounding rounding, bool negative) {
 
 u64 shift_and_round(u64 significand, int lost_bits, Rounding rounding, bool negative) {
   if (lost_bits <= 0) return significand << -lost_bits;
-  const int shift = std::min(lost_bits, 66);
-  const auto kept = static_cast<u64>(Exact{significand} >> shift);
-  const Exact lost = significand - (Exact{kept} << shift);
-  const Exact half = Exact{1} << (shift - 1);
-  switch (rounding) {
-    case Rounding::nearest_even: return kept + (lost + (kept & 1) > half ? 1 : 0);
-    case Rounding::nearest_away: return kept + (lost >= half ? 1 : 0);
-    default: return kept + (lost != 0 && rounds_outward(rounding, negative) ? 1 : 0);
-  }
+  constexpr u64 half = u64{1} << 63;
+  const u64 kept = lost_bits < 64 ? significand >> lost_bits : 0;
+  const u64 lost = lost_bits <= 64 ? significand << (64 - lost_bits) : 1;  // In units of 2^-64.
+  const bool grows = rounding == Rounding::nearest_even ? lost > half - (kept & 1)
+                                                        : lost != 0 && rounds_outward(rounding, negative);
+  return kept + (grows ? 1 : 0);
 }
 
 u64 round_magnitude(Format format, Scaled value, Rounding rounding, bool negative) {
@@ -73,7 +72,7 @@ u64 round_magnitude(Format format, Scaled value, Rounding rounding, bool negativ
   const u64 magnitude =
       (static_cast<u64>(exponent + format.bias() - 1) << format.fraction_bits) + significand;
   if (magnitude <= format.largest()) return magnitude;
-  const bool nearest = rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
+  const bool nearest = rounding == Rounding::nearest_even;
   return nearest || rounds_outward(rounding, negative) ? format.infinity() : format.largest();
 }
 
@@ -81,11 +80,7 @@ u64 with_sign(Format format, u64 magnitude, bool negative) {
   return (magnitude | (negative ? format.sign() : 0)) << format.padding;
 }
 
-}  // namespace
-
-double decode(Type type, u64 cell) {
-  if (type == Type::f64) return std::bit_cast<double>(cell);
-  const Format format = format_of(type);
+double value_of(Format format, u64 cell) {
   const u64 magnitude = cell & format.nan();
   const bool negative = (cell & format.sign()) != 0;
   if (magnitude > format.largest()) {
@@ -97,8 +92,7 @@ double decode(Type type, u64 cell) {
   return static_cast<double>(static_cast<s64>(value.significand)) * std::bit_cast<double>(scale);
 }
 
-u64 encode(Type type, double value, Rounding rounding) {
-  const Format format = format_of(type);
+u64 bits_for(Format format, double value, Rounding rounding) {
   const bool negative = std::signbit(value);
   if (std::isnan(value)) return with_sign(format, format.nan(), false);
   if (std::isinf(value)) return with_sign(format, format.infinity(), negative);
@@ -106,11 +100,37 @@ u64 encode(Type type, double value, Rounding rounding) {
   return with_sign(format, round_magnitude(format, scaled, rounding, negative), negative);
 }
 
+Format format_of(Type type) {
+  return with_format(type, [](Format format) { return format; });
+}
+
+u64 biased_exponent(Format format, u64 bits) { return (bits & format.nan()) >> format.fraction_bits; }
+
+}  // namespace
+
+double decode(Type type, u64 cell) {
+  if (type == Type::f64) return std::bit_cast<double>(cell);
+  return with_format(type, [=](Format format) { return value_of(format, cell); });
+}
+
+u64 encode(Type type, double value, Rounding rounding) {
+  return with_format(type, [=](Format format) { return bits_for(format, value, rounding); });
+}
+
 u64 encode(Type type, Exact value, Rounding rounding) {
-  const Format format = format_of(type);
   const bool negative = value < 0;
   const Scaled scaled{static_cast<u64>(negative ? -value : value), 0};
-  return with_sign(format, round_magnitude(format, scaled, rounding, negative), negative);
+  return with_format(type, [=](Format format) {
+    return with_sign(format, round_magnitude(format, scaled, rounding, negative), negative);
+  });
+}
+
+u64 encode_flushed(Type type, double value, Rounding rounding) {
+  const Format format = format_of(type);
+  const u64 bits = encode(type, value, rounding);
+  const bool tiny =
+      biased_exponent(format, bits) < 2 && biased_exponent(format, encode(type, 2 * value, rounding)) < 2;
+  return tiny ? bits & format.sign() : bits;
 }
 
 u64 finite(Type type, u64 bits) {
@@ -122,7 +142,7 @@ u64 finite(Type type, u64 bits) {
 
 u64 flushed(Type type, u64 bits) {
   const Format format = format_of(type);
-  return (bits & format.nan()) >> format.fraction_bits == 0 ? bits & format.sign() : bits;
+  return biased_exponent(format, bits) == 0 ? bits & format.sign() : bits;
 }
 
 }  // namespace heisen::cpu::isa

@@ -12,6 +12,9 @@ double decode(Type type, u64 cell);
 u64 encode(Type type, double value, Rounding rounding = Rounding::nearest_even);
 u64 encode(Type type, Exact value, Rounding rounding);
 
+/// The same with .ftz: zero if it would be below the normals were there no lower limit to the exponent.
+u64 encode_flushed(Type type, double value, Rounding rounding);
+
 /// .satfinite: an infinity becomes the largest finite value of its sign.
 u64 finite(Type type, u64 bits);
 

@@ -39,6 +39,14 @@ inline float flushed_if(bool flush, float value) {
   return std::bit_cast<float>(bits & ~((bits & 0x7f800000) == 0 ? lost : 0));
 }
 
+/// .ftz on a result. The hardware rounds as if exponents had no lower limit and flushes after that, so
+/// it loses some results that the host rounds up to a normal. `doubled`, the same operation scaled by two,
+/// tells.
+inline float flushed_result(bool flush, float result, float doubled) {
+  const u32 lost = flush ? 0x7fffffff : 0;
+  return std::bit_cast<float>(std::bit_cast<u32>(result) & ~(std::abs(doubled) < 0x1p-125F ? lost : 0));
+}
+
 /// .sat: into [+0, 1], and NaN to +0.
 template <class F>
 F unit_clamped(F value) {

@@ -70,17 +70,28 @@ bool test_class(Mode mode, F a) {
   return answers[mode.choice];
 }
 
-/// `Lane` with .ftz and .sat.
-template <auto Lane, class... Floats>
+float doubled_product(float a, float b) { return 2 * a * b; }
+float doubled_multiply_add(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
+float doubled_quotient(float a, float b) { return 2 * a / b; }
+float doubled_reciprocal(float a) { return 2 / a; }
+
+/// `Lane` with .ftz and .sat. `Doubled` is null where a tiny result is always exact.
+template <auto Lane, auto Doubled, class... Floats>
 float modified(Mode mode, Floats... operands) {
-  const float result = flushed_if(mode.flush, Lane(flushed_if(mode.flush, operands)...));
+  ((operands = flushed_if(mode.flush, operands)), ...);
+  float result = Lane(operands...);
+  if constexpr (std::is_null_pointer_v<decltype(Doubled)>) {
+    result = flushed_if(mode.flush, result);
+  } else {
+    result = flushed_result(mode.flush, result, Doubled(operands...));
+  }
   const u32 clamps = mode.saturate ? ~u32{0} : 0;
   return std::bit_cast<float>((std::bit_cast<u32>(unit_clamped(result)) & clamps) |
                               (std::bit_cast<u32>(result) & ~clamps));
 }
 
-/// The call through `body` is what keeps the arithmetic between the two changes of mode.
-[[gnu::noinline]] void run_rounded(const Rows& rows, LaneMask active, u64 options, RowFunction::Body body) {
+/// `body` works on memory, so the compiler cannot move it past the two calls that change the mode.
+void run_rounded(const Rows& rows, LaneMask active, u64 options, RowFunction::Body body) {
   static constexpr std::array host_modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
   const int found = std::fegetround();
   std::fesetround(host_modes[static_cast<unsigned>(std::bit_cast<Mode>(options).rounding)]);
@@ -101,18 +112,18 @@ Found in_rounding_mode(const Request& request) {
       request.mode, LoopsFor<Lane>::types, 1);
 }
 
-template <auto Lane, class F, class... Floats>
+template <auto Lane, auto Doubled, class F, class... Floats>
 Found with_modifiers(const Request& request, F (* /*signature*/)(Floats...)) {
   if constexpr (std::is_same_v<F, float>) {
-    if (request.mode.flush || request.mode.saturate)
-      return in_rounding_mode<modified<Lane, Floats...>>(request);
+    const bool plain = !request.mode.flush && !request.mode.saturate;
+    if (!plain) return in_rounding_mode<modified<Lane, Doubled, Floats...>>(request);
   }
   return in_rounding_mode<Lane>(request);
 }
 
-template <auto Lane>
+template <auto Lane, auto Doubled = nullptr>
 Found arithmetic(const Request& request) {
-  return with_modifiers<Lane>(request, Lane);
+  return with_modifiers<Lane, Doubled>(request, Lane);
 }
 
 template <bool Greatest, class F>
@@ -134,20 +145,22 @@ Found find_for(Request& request) {
     request.mode.choice = test.value_or(0);
     return test ? scalar<test_class<F>>(request) : std::nullopt;
   }
-  request.mode.flush = single && request.take("ftz");
+  // rcp.f64 accepts .ftz, to no effect.
+  request.mode.flush = (single || request.is("rcp")) && request.take("ftz");
   if (request.is("abs")) return arithmetic<absolute<F>>(request);
   if (request.is("neg")) return arithmetic<negate<F>>(request);
   if (request.is("min")) return find_extreme<false, F>(request);
   if (request.is("max")) return find_extreme<true, F>(request);
   const bool rounds = request.take_rounding();
-  if (rounds && request.is("div")) return arithmetic<divide<F>>(request);
-  if (rounds && request.is("rcp")) return arithmetic<reciprocal<F>>(request);
+  if (rounds && request.is("div")) return arithmetic<divide<F>, doubled_quotient>(request);
+  if (rounds && request.is("rcp")) return arithmetic<reciprocal<F>, doubled_reciprocal>(request);
   if (rounds && request.is("sqrt")) return arithmetic<square_root<F>>(request);
   request.mode.saturate = single && request.take("sat");
   if (request.is("add")) return arithmetic<add<F>>(request);
   if (request.is("sub")) return arithmetic<subtract<F>>(request);
-  if (request.is("mul")) return arithmetic<multiply<F>>(request);
-  if (rounds && (request.is("fma") || request.is("mad"))) return arithmetic<multiply_add<F>>(request);
+  if (request.is("mul")) return arithmetic<multiply<F>, doubled_product>(request);
+  if (rounds && (request.is("fma") || request.is("mad")))
+    return arithmetic<multiply_add<F>, doubled_multiply_add>(request);
   return std::nullopt;
 }
 

@@ -35,7 +35,7 @@ u32 on_one(Mode mode, Words... operands) {
   }
   if (mode.saturate) value = unit_clamped(value);
   if (mode.relu && value <= 0) value = 0;
-  return static_cast<u32>(flush(encode(type, value)));
+  return static_cast<u32>(mode.flush ? encode_flushed(type, value, mode.rounding) : encode(type, value));
 }
 
 template <auto Function, class... Words>

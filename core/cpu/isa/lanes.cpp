@@ -6,22 +6,13 @@ bool may_use_best(const Request& request) {
 #if defined(__x86_64__)
   static const bool supported = [] {
     __builtin_cpu_init();
+    // Every processor with these has lzcnt too.
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
            __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
   }();
   if (!supported) return false;
 #endif
   return request.vectors() == Vectors::best;
-}
-
-void run_partly(const Rows& rows, LaneMask active, u64 options, RowFunction::Body whole,
-                RowFunction::Body keep, unsigned results) {
-  alignas(32) std::array<std::array<u64, warp_size>, 2> scratch;
-  Rows diverted = rows;
-  diverted[0] = scratch[0].data();
-  if (results == 2) diverted[1] = scratch[1].data();
-  whole(diverted, all_lanes, options);
-  for (unsigned result = 0; result < results; ++result) keep({rows[result], diverted[result]}, active, 0);
 }
 
 Found make_operation(RowFunction::Body body, Mode mode, std::span<const ValueType> types,

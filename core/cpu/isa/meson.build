@@ -1,8 +1,8 @@
 isa_dep = declare_dependency(
   link_with: static_library('heisen-isa',
-    'approximate.cpp', 'bit_fields.cpp', 'carry.cpp', 'compare.cpp', 'convert.cpp', 'float_environment.cpp',
-    'float_format.cpp', 'floating.cpp', 'half.cpp', 'integer.cpp', 'lanes.cpp', 'logic.cpp', 'move.cpp',
-    'operation.cpp', 'packed_integer.cpp', 'request.cpp',
+    'approximate.cpp', 'bit_fields.cpp', 'carry.cpp', 'common_conversions.cpp', 'compare.cpp', 'convert.cpp',
+    'float_environment.cpp', 'float_format.cpp', 'floating.cpp', 'half.cpp', 'integer.cpp', 'lanes.cpp',
+    'logic.cpp', 'move.cpp', 'operation.cpp', 'packed_integer.cpp', 'request.cpp',
     # A multiplication and an addition round twice, and nobody reads errno or the exception flags.
     cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
     dependencies: [core_dep, ptx_dep], pic: true, gnu_symbol_visibility: 'hidden'),

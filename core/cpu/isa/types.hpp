@@ -112,7 +112,7 @@ constexpr Exact saturated(Exact value, unsigned bits, bool is_signed) {
 }
 constexpr Exact saturated(Exact value, Type type) { return saturated(value, bits_of(type), is_signed(type)); }
 
-enum class Rounding : std::uint8_t { nearest_even, toward_zero, down, up, nearest_away };
+enum class Rounding : std::uint8_t { nearest_even, toward_zero, down, up };
 
 /// An instruction's modifiers, small enough to travel in a register.
 struct Mode {
