@@ -19,3 +19,4 @@ subdir('ptx')
 test('source-lines-and-replay', executable('source-lines-test', 'findings/replay_test.cpp',
   'findings/source_names_test.cpp', cpp_args: '-g1',
   dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')
+subdir('cpu/isa')

@@ -1,0 +1,10 @@
+isa_recording = static_library('isa-recording', 'recording.cpp',
+  cpp_args: '-DHEISEN_RECORDING="@0@"'.format(meson.current_source_dir() / 'recorded' / 'instructions.zst'),
+  dependencies: [test_dep, ptx_dep], override_options: test_options)
+
+test('instructions', executable('instructions-test', 'operation_test.cpp', 'recorded_test.cpp', 'tolerance.cpp',
+  link_with: isa_recording, dependencies: [test_dep, isa_dep], override_options: test_options),
+  suite: 'host', timeout: 180)
+
+benchmark('instruction-rows', executable('instruction-rows', 'benchmark.cpp', link_with: isa_recording,
+  dependencies: [test_dep.partial_dependency(includes: true), isa_dep], build_by_default: false))
