@@ -4,7 +4,7 @@
 
 /// A module with every construct that the parser knows, and instructions that nothing here does.
 inline constexpr std::string_view sample_ptx = R"(
-.version 8.0
+.version 8.3
 .target sm_90a
 .address_size 64
 .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);
