@@ -77,7 +77,7 @@ class Watch {
       if (const auto head = labels.find(branch->operands[0].name); head != labels.end())
         loop_ends[head->second] = at;
     }
-    for (const auto [head, end] : loop_ends) {
+    for (const auto& [head, end] : loop_ends) {
       count_round(m_routine.after(head));
       std::fill(m_repeats.begin() + head, m_repeats.begin() + end, true);
     }
