@@ -13,6 +13,7 @@ void transfer(const json::Node& node, BackendSettings& settings) {
   node.field("replay_passes", settings.replay_passes);
   node.field("replay_must_hold", settings.replay_must_hold);
   node.field("kernels", settings.kernels);
+  node.field("plan", settings.plan);
 }
 
 void transfer(const json::Node& node, BackendInfo& info) {
@@ -21,6 +22,12 @@ void transfer(const json::Node& node, BackendInfo& info) {
   node.field("problem", info.problem);
   node.field("fast_graphs", info.fast_graphs);
   node.field("names_causes", info.names_causes);
+}
+
+void transfer(const json::Node& node, HoldPoint& point) {
+  node.field("id", point.id);
+  node.field("on_host", point.on_host);
+  node.field("location", point.location);
 }
 
 void transfer(const json::Node& node, BackendReport& report) {
@@ -32,6 +39,7 @@ void transfer(const json::Node& node, BackendReport& report) {
   node.field("steps", report.steps);
   node.field("work_pending", report.work_pending);
   node.field("ended_program", report.ended_program);
+  node.field("points", report.points);
 }
 
 std::string encode(const BackendSettings& settings) { return json::write(settings); }

@@ -23,6 +23,8 @@ struct BackendSettings {
   std::uint32_t replay_passes = 0;     ///< How often each launch runs; 0 or 1 for no replay.
   bool replay_must_hold = false;       ///< A result that replay changes is an error, not a warning.
   std::vector<std::string> kernels{};  ///< Globs of the kernels to check; empty for all.
+  std::string
+      plan{};  ///< How the GPU back end provokes trials, as gpu::Plan::text() gives it; empty for not at all.
 
   bool operator==(const BackendSettings&) const = default;
 };
@@ -37,6 +39,15 @@ struct BackendInfo {
   bool operator==(const BackendInfo&) const = default;
 };
 
+/// A place that provoked work passed, and where a plan can hold it back.
+struct HoldPoint {
+  std::uint32_t id = 0;
+  bool on_host = false;  ///< A launch, copy or memset; otherwise a line of a kernel.
+  Location location{};
+
+  bool operator==(const HoldPoint&) const = default;
+};
+
 struct BackendReport {
   std::vector<Finding> findings{};    ///< Merged, first cause first.
   std::vector<std::string> gaps{};    ///< Why the run is inconclusive: an unsupported call, a spent budget.
@@ -46,6 +57,7 @@ struct BackendReport {
   std::uint64_t steps = 0;            ///< Warp-instructions executed (CPU back end).
   bool work_pending = false;          ///< Enqueued work may not have been checked yet.
   bool ended_program = false;         ///< The back end itself ended the process, so its status says nothing.
+  std::vector<HoldPoint> points{};    ///< GPU back end.
 
   bool operator==(const BackendReport&) const = default;
 };

@@ -156,9 +156,13 @@ class Sighting {
 std::string BufferView::element(std::int64_t offset) const {
   const auto size = static_cast<std::int64_t>(std::max<std::uint64_t>(element_bytes, 1));
   if (!name.empty()) return fmt::format("{}[{}]", name, (offset < 0 ? offset - size + 1 : offset) / size);
-  const std::string place = allocation.file.substr(allocation.file.rfind('/') + 1);
-  return fmt::format("byte {} of the {}-byte allocation{}", offset, bytes,
-                     place.empty() ? "" : fmt::format(" at {}:{}", place, allocation.line));
+  return fmt::format("byte {} of {}", offset, title());
+}
+
+std::string BufferView::title() const {
+  const std::string file = allocation.file.substr(allocation.file.rfind('/') + 1);
+  return fmt::format("the {}-byte allocation{}", bytes,
+                     file.empty() ? "" : fmt::format(" at {}:{}", file, allocation.line));
 }
 
 Location location_of(const RewrittenKernel& kernel, const Site& site) {

@@ -19,6 +19,8 @@ struct BufferView {
   Location allocation{};
   bool guarded = false;
 
+  /// "the 256-byte allocation at a.cu:9"
+  std::string title() const;
   /// "bins[17]", or "byte 68 of the 256-byte allocation at a.cu:9".
   std::string element(std::int64_t offset) const;
 };

@@ -158,7 +158,7 @@ class Extractor {
 
   std::string copy_variable(const Symbol& symbol) {
     ptx::Variable variable = *symbol.variable;
-    // The host knows all of the program's variables but a function's statics; the rest are constants.
+    // What the host cannot find is a constant that the compiler made, unless it is a function's static.
     if (variable.space == ptx::Space::global && variable.name.starts_with("_ZZ"))
       throw NotCovered(fmt::format("it has the static variable {}", findings::short_name(variable.name)));
     std::string name = variable.name = twin_name(symbol, variable.name);

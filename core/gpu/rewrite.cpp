@@ -73,6 +73,7 @@ void Twin::report_if(Code& code, Probe::Check check, const Access& access) {
 
 RewrittenKernel rewrite(const RewriteRequest& request) {
   Twin twin = extract(request);
+  twin.result.parameters = twin.routines.front().function().parameters.size();
   poison_shared_memory(twin);
   poison_heap(twin);
   for (Routine& routine : twin.routines) {

@@ -54,6 +54,7 @@ struct Probe {
 struct RewrittenKernel {
   std::string name{};
   std::string ptx{};
+  std::size_t parameters = 0;  ///< Of the original; the LaunchWords come next.
   std::vector<Site> sites{};
   std::vector<Probe> probes{};
   std::vector<PointId> points{};

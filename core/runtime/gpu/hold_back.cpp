@@ -1,0 +1,92 @@
+// A stream is held back by a one-thread kernel ahead of its next piece of work. Work may always start
+// late, so whatever then overtakes it was never ordered after it.
+#include "runtime/gpu/hold_back.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "runtime/gpu/launch.hpp"
+
+namespace heisen::gpu {
+namespace {
+
+constexpr std::uint64_t passes_always_due = 16;
+constexpr std::size_t streams_told_apart = 4;
+
+/// The count of rounds bounds the wait even if the clock stands still.
+constexpr const char* hold_ptx = R"(
+.version 7.0
+.target sm_75
+.address_size 64
+.visible .entry hl_hold(.param .u32 nanoseconds) {
+  .reg .pred again;
+  .reg .b32 wanted, rounds, passed;
+  .reg .b64 start, now;
+  ld.param.u32 wanted, [nanoseconds];
+  shr.u32 rounds, wanted, 7;
+  mov.u64 start, %globaltimer;
+wait:
+  nanosleep.u32 1000;
+  mov.u64 now, %globaltimer;
+  sub.u64 now, now, start;
+  cvt.u32.u64 passed, now;
+  sub.s32 rounds, rounds, 1;
+  setp.lt.u32 again, passed, wanted;
+  setp.gt.and.s32 again, rounds, 0, again;
+  @again bra wait;
+  ret;
+}
+)";
+
+}  // namespace
+
+void Hold::enqueue(cudaStream_t stream) {
+  if (function == nullptr) return;
+  const OwnCalls own_calls;
+  void* arguments[] = {&nanoseconds};
+  // A graph keeps the nodes that the program put there.
+  if (!is_capturing(stream)) REAL(cudaLaunchKernel)(function, dim3(1), dim3(1), arguments, 0, stream);
+}
+
+bool is_due(std::uint64_t passes, std::uint64_t seed) {
+  return mix(seed, passes) % (passes + 1) < passes_always_due;
+}
+
+PointId HeldStreams::identify(const std::string& kernel, const void* caller, cudaStream_t stream) {
+  const auto [site, is_new] = m_call_sites.try_emplace(caller);
+  if (Dl_info object{}; is_new && dladdr(caller, &object) != 0)
+    site->second = static_cast<const char*>(caller) - static_cast<const char*>(object.dli_fbase);
+  const std::size_t ordinal = std::ranges::find(m_streams, stream) - m_streams.begin();
+  if (ordinal == m_streams.size() && ordinal + 1 < streams_told_apart) m_streams.push_back(stream);
+  return stable_hash(kernel, mix(site->second, ordinal));
+}
+
+Hold HeldStreams::before(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream,
+                         const Plan& plan, std::uint64_t seed) {
+  if (m_function == nullptr) {
+    const OwnCalls own_calls;
+    m_function = load_kernel(hold_ptx, "hl_hold");
+  }
+  const PointId id = identify(kernel, caller, stream);
+  Point& point = m_points[id];
+  if (point.what == nullptr) point = {what, kernel, stack_from(caller)};
+  if (!plan.holds_back(id) || !is_due(point.passes++, seed)) return {};
+  const std::uint32_t half = plan.hold_ns / 2;
+  return {m_function, static_cast<std::uint32_t>(half + mix(seed, id) % (half + 1))};
+}
+
+void HeldStreams::begin_trial() {
+  m_streams.clear();
+  for (auto& [id, point] : m_points) point.passes = 0;
+}
+
+std::vector<control::HoldPoint> HeldStreams::take_points() {
+  std::vector<control::HoldPoint> points;
+  for (const auto& [id, point] : m_points)
+    points.push_back({id, true, host_line(point.stack, point.what, point.kernel)});
+  m_points.clear();
+  return points;
+}
+
+}  // namespace heisen::gpu

@@ -1,0 +1,100 @@
+#include "runtime/gpu/provoker.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace heisen::gpu {
+namespace {
+
+constexpr std::size_t most_loaded_ahead = 24;
+
+bool changes_kernels(Features features) {
+  features.set(Feature::streams, false);
+  return !features.empty();
+}
+
+}  // namespace
+
+void Provoker::begin_trial(std::uint64_t seed) {
+  m_seed = seed;
+  m_draws = 0;
+  for (auto& [key, slot] : m_slots) slot.passes = 0;
+  m_streams.begin_trial();
+}
+
+std::optional<std::uint8_t> Provoker::next_poison() {
+  if (!m_plan.features.has(Feature::poison)) return std::nullopt;
+  return m_plan.poison(next_seed());
+}
+
+void Provoker::not_covered(const std::string& what, const std::string& because) {
+  m_journal.note(fmt::format("not covered: {}, because {}", what, because));
+}
+
+Hold Provoker::hold(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream) {
+  if (!m_plan.features.has(Feature::streams)) return {};
+  try {
+    return m_streams.before(what, kernel, caller, stream, m_plan, next_seed());
+  } catch (const NotCovered& reason) {
+    not_covered("the order of streams", reason.what());
+    m_plan.features.set(Feature::streams, false);
+    return {};
+  }
+}
+
+Provoker::Slot& Provoker::slot_for(const std::shared_ptr<Kernel>& kernel) {
+  const auto [entry, is_new] = m_slots.try_emplace({kernel, current_device()});
+  try {
+    if (is_new) entry->second.twin = std::make_unique<LoadedTwin>(*kernel);
+  } catch (const std::exception& reason) {
+    entry->second.problem = reason.what();
+  }
+  return entry->second;
+}
+
+void Provoker::load_ahead() {
+  if (!m_plan.features.has(Feature::streams)) return;
+  const OwnCalls own_calls;
+  for (const std::shared_ptr<Kernel>& kernel : m_program.users_kernels(most_loaded_ahead)) {
+    cudaFuncAttributes loaded{};
+    REAL(cudaFuncGetAttributes)(&loaded, kernel->stub);
+    if (changes_kernels(m_plan.features)) slot_for(kernel);
+  }
+}
+
+std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
+  if (!changes_kernels(m_plan.features)) return std::nullopt;
+  Slot& slot = slot_for(kernel);
+  const bool first_in_batch = !std::exchange(slot.used, true);
+  if (!slot.twin && first_in_batch) not_covered(kernel->short_name, slot.problem);
+  if (!slot.twin || !slot.twin->admits(launch)) return std::nullopt;
+  const std::uint64_t seed = next_seed();
+  if (is_due(slot.passes++, seed)) return slot.twin->prepare(*kernel, launch, m_plan, seed);
+  Plan undelayed{.features = m_plan.features, .poison_byte = m_plan.poison_byte};
+  undelayed.features.set(Feature::delays, false);
+  return slot.twin->prepare(*kernel, launch, undelayed, seed);
+}
+
+void Provoker::read_records(const Allocations& allocations) {
+  for (auto& [key, slot] : m_slots)
+    if (slot.twin)
+      for (Finding& finding : slot.twin->new_findings(allocations, m_plan.features.has(Feature::guards)))
+        m_journal.add(std::move(finding));
+}
+
+std::vector<control::HoldPoint> Provoker::end_batch() {
+  std::vector<control::HoldPoint> points = m_streams.take_points();
+  for (auto& [key, slot] : m_slots) {
+    if (!std::exchange(slot.used, false) || !slot.twin) continue;
+    for (control::HoldPoint& point : slot.twin->points()) points.push_back(std::move(point));
+    slot.twin->clear_records();
+  }
+  return points;
+}
+
+void Provoker::forget_device(int device) {
+  std::erase_if(m_slots, [&](const auto& entry) { return entry.first.second == device; });
+}
+
+}  // namespace heisen::gpu

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "runtime/gpu/hold_back.hpp"
+#include "runtime/gpu/journal.hpp"
+#include "runtime/gpu/loaded_twin.hpp"
+
+namespace heisen::gpu {
+
+/// Applies a plan to the program's launches and copies.
+class Provoker {
+ public:
+  Provoker(Program& program, Journal& journal) : m_program(program), m_journal(journal) {}
+
+  const Plan& plan() const { return m_plan; }
+  void set_plan(Plan plan) { m_plan = std::move(plan); }
+  /// Every choice from here on follows from the seed and the order of the program's calls.
+  void begin_trial(std::uint64_t seed);
+  /// The byte for the next piece of fresh memory, if the plan has poison.
+  std::optional<std::uint8_t> next_poison();
+
+  Hold hold(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream);
+  /// Nothing when the original must run.
+  std::optional<TwinLaunch> twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch);
+  /// Loading takes longer than any hold, and so would order streams that nothing else orders. A
+  /// program's own kernels are therefore loaded together, if they are few.
+  void load_ahead();
+  void not_covered(const std::string& what, const std::string& because);
+
+  /// Moves what kernels have recorded into the journal.
+  void read_records(const Allocations& allocations);
+  /// The points passed since the last call. The device must be idle.
+  std::vector<control::HoldPoint> end_batch();
+  void forget_device(int device);
+
+ private:
+  struct Slot {
+    std::unique_ptr<LoadedTwin> twin{};
+    std::string problem{};     ///< Why there is no twin.
+    std::uint64_t passes = 0;  ///< Launches in this trial.
+    bool used = false;         ///< In this batch.
+  };
+
+  Slot& slot_for(const std::shared_ptr<Kernel>& kernel);
+  std::uint64_t next_seed() { return mix(m_seed, m_draws++); }
+
+  Program& m_program;
+  Journal& m_journal;
+  Plan m_plan;
+  std::uint64_t m_seed = 0, m_draws = 0;
+  std::map<std::pair<std::shared_ptr<Kernel>, int>, Slot> m_slots;  ///< By kernel and device.
+  HeldStreams m_streams;
+};
+
+}  // namespace heisen::gpu
