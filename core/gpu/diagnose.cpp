@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "findings/benign.hpp"
 #include "findings/source_names.hpp"
 
 namespace heisen::gpu {
@@ -23,22 +22,6 @@ std::string index_text(const Index& index, const Index& extent) {
   return extent[1] > 1 ? fmt::format("({},{})", index[0], index[1]) : std::to_string(index[0]);
 }
 
-std::vector<findings::Frame> frames_of(const Site& site) {
-  std::vector<findings::Frame> frames;
-  frames.reserve(site.frames.size());
-  for (const SourceLine& frame : site.frames) frames.push_back({frame.file, frame.line});
-  return frames;
-}
-
-/// Watch sees one side of a race, so the other may be any write of the kernel.
-bool is_benign(const RewrittenKernel& kernel, const Site& site) {
-  const auto frames = frames_of(site);
-  return std::ranges::any_of(kernel.sites, [&](const Site& other) {
-    return other.writes && findings::is_benign_race({kernel.name, frames, site.writes},
-                                                    {kernel.name, frames_of(other), true});
-  });
-}
-
 class Sighting {
  public:
   Sighting(const RewrittenKernel& kernel, const Probe& probe, const Record& record, const HostView& host)
@@ -53,7 +36,6 @@ class Sighting {
 
   std::optional<Finding> finding() const {
     if (m_check == Check::guard_value || m_check == Check::array_bounds) return overrun();
-    if (is_benign(m_kernel, m_site)) return std::nullopt;
     return race();
   }
 
