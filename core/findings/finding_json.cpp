@@ -12,7 +12,7 @@ static void transfer(const json::Node& node, ThreadPlace& place) {
   node.field("barriers_passed", place.barriers_passed);
 }
 
-static void transfer(const json::Node& node, Location& location) {
+void transfer(const json::Node& node, Location& location) {
   node.field("file", location.file);
   node.field("line", location.line);
   node.field("role", location.role);

@@ -7,6 +7,7 @@
 namespace heisen {
 
 void transfer(const json::Node& node, Kind& kind);
+void transfer(const json::Node& node, Location& location);
 void transfer(const json::Node& node, Finding& finding);
 
 }  // namespace heisen
