@@ -13,3 +13,4 @@ endforeach
 cuda_headers_dep = declare_dependency(compile_args: ['-idirafter', cuda_header_folder])
 
 subdir('gpu')
+subdir('cpu')

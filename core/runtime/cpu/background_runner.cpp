@@ -1,0 +1,61 @@
+#include "runtime/cpu/background_runner.hpp"
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+namespace heisen::cudart {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto silence = 250ms;
+constexpr std::uint64_t slice_steps = 1 << 16;
+
+void pause(Gate& gate, std::chrono::microseconds length) {
+  const Gate::Away away(gate);
+  std::this_thread::sleep_for(length);
+}
+
+}  // namespace
+
+bool BackgroundRunner::is_needed() const {
+  return has_work() && (m_dispatcher.has_pending_callback() || m_guard.has_unseen_reads());
+}
+
+void BackgroundRunner::start_if_needed() {
+  m_guard.settle();
+  if (m_started || !is_needed()) return;
+  // The program's signals are for the program's threads.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  try {
+    std::thread([this] { watch(); }).detach();
+    m_started = true;
+    m_dispatcher.count_helper_threads(1);
+  } catch (const std::system_error&) {  // The next call tries again.
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void BackgroundRunner::watch() {
+  const std::lock_guard lock(m_gate);
+  while (has_work()) {
+    const std::uint64_t calls = m_calls;
+    pause(m_gate, silence);
+    if (calls == m_calls && is_needed()) run_until_next_call();
+  }
+  m_started = false;
+  m_dispatcher.count_helper_threads(-1);
+}
+
+void BackgroundRunner::run_until_next_call() {
+  const std::uint64_t calls = m_calls;
+  while (calls == m_calls && has_work() && !m_dispatcher.has_waiters()) {
+    const bool stalled = m_dispatcher.advance(nullptr, slice_steps) == cpu::Progress::stalled;
+    pause(m_gate, stalled ? 1ms : 0ms);
+  }
+}
+
+}  // namespace heisen::cudart

@@ -1,0 +1,239 @@
+#include "runtime/cpu/dispatcher.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "findings/source_names.hpp"
+#include "runtime/replay.hpp"
+
+namespace heisen::cudart {
+namespace {
+
+using namespace std::chrono_literals;
+using cpu::Progress;
+
+/// Between slices, other host threads get their turn and device output is passed on.
+constexpr std::uint64_t slice_steps = 1 << 18;
+constexpr std::uint64_t first_query_steps = 1 << 12;
+constexpr unsigned query_doublings = 8;
+/// How long a stalled device waits for a silent host before that is a deadlock.
+constexpr auto patience = 5s;
+constexpr std::size_t request_bytes = 4096, backlog_limit_bytes = std::size_t{64} << 20;
+
+cudaError_t error_of(cpu::Halt halt) {
+  switch (halt) {
+    case cpu::Halt::illegal_address: return cudaErrorIllegalAddress;
+    case cpu::Halt::misaligned_address: return cudaErrorMisalignedAddress;
+    case cpu::Halt::illegal_instruction: return cudaErrorIllegalInstruction;
+    case cpu::Halt::failed_assertion: return cudaErrorAssert;
+    case cpu::Halt::trap: return cudaErrorLaunchFailure;
+    case cpu::Halt::unsupported: return cudaErrorNotSupported;
+    case cpu::Halt::deadlock:
+    case cpu::Halt::budget_spent: return cudaErrorLaunchTimeout;
+  }
+  return cudaErrorUnknown;
+}
+
+/// A real device would not have come back with an error here, so the program cannot be let go on.
+bool ends_run(cpu::Halt halt) {
+  return halt == cpu::Halt::deadlock || halt == cpu::Halt::unsupported || halt == cpu::Halt::budget_spent;
+}
+
+/// Empty when the system does not say. The folder has a link for each thread, and two more.
+std::optional<int> threads_in_process() {
+  struct stat folder {};
+  if (stat("/proc/self/task", &folder) != 0 || folder.st_nlink < 3) return std::nullopt;
+  return static_cast<int>(folder.st_nlink) - 2;
+}
+
+bool is_selected(const control::BackendSettings& settings, const cpu::Launch& launch) {
+  const std::string& mangled = cpu::Device::describe(*launch.kernel).name;
+  return settings.kernels.empty() || std::ranges::any_of(settings.kernels, [&](const std::string& glob) {
+           return findings::matches_glob(glob, findings::short_name(mangled)) ||
+                  findings::matches_glob(glob, mangled);
+         });
+}
+
+class Counted {
+ public:
+  explicit Counted(int& count) : m_count(count) { ++m_count; }
+  ~Counted() { --m_count; }
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+
+ private:
+  int& m_count;
+};
+
+}  // namespace
+
+cpu::Ticket Dispatcher::enqueue(std::vector<cpu::Work> parts, std::uint64_t queue,
+                                std::vector<cpu::Ticket> after, const cpu::HostCall& call) {
+  if (parts.empty()) parts.emplace_back(cpu::Marker{});
+  for (cpu::Work& work : parts) {
+    m_newest = enqueue({std::move(work), queue, std::exchange(after, {}), call, m_scrutiny});
+  }
+  return m_newest;
+}
+
+cpu::Ticket Dispatcher::enqueue(cpu::Request request) {
+  ++m_enqueued;
+  m_backlog_bytes += request_bytes;
+  m_guard.expect_new_work();
+  m_reporter.expect_work();
+  if (const auto* copy = std::get_if<cpu::Copy>(&request.work); copy != nullptr && copy->staging) {
+    m_backlog_bytes += copy->width * copy->rows;
+  }
+  if (auto* function = std::get_if<cpu::HostFunction>(&request.work)) {
+    ++m_pending_callbacks;
+    function->call = [this, call = std::move(function->call)] {
+      --m_pending_callbacks;
+      call();
+    };
+  }
+  const auto* launch = std::get_if<cpu::Launch>(&request.work);
+  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full) {
+    m_reporter.count_launch();
+    if (m_reporter.settings().replay_passes > 1 && is_selected(m_reporter.settings(), *launch)) {
+      return enqueue_and_replay(std::move(request));
+    }
+  }
+  return m_device.enqueue(std::move(request));
+}
+
+// A profiler runs one kernel at a time. Nothing is acknowledged, so races between streams still show.
+cpu::Ticket Dispatcher::enqueue_and_replay(cpu::Request request) {
+  const cpu::Launch launch = std::get<cpu::Launch>(request.work);
+  const cpu::HostCall call = request.call;
+  const std::string kernel = findings::short_name(cpu::Device::describe(*launch.kernel).name);
+  run_until_stalled(nullptr);
+  cpu::Ticket ticket = m_device.enqueue(std::move(request));
+  const Progress progress = run_until_stalled(nullptr);
+  if (progress == Progress::stalled) {
+    m_reporter.gap(kernel + " was not replayed: work was waiting for the host or for a later launch");
+  }
+  if (progress != Progress::done) return ticket;
+
+  runtime::ReplayTarget target;
+  for (const cpu::AllocationInfo& info : m_device.allocations()) {
+    target.buffers.push_back(
+        {pointer_to(info.address), info.bytes, info.element_bytes, m_allocations.label(info)});
+  }
+  target.run_pass = [&] { return m_device.rehearse(launch); };
+  target.copy = [&](void* to, const void* from, std::size_t bytes) {
+    m_device.copy_unobserved(address_of(to), address_of(from), bytes);
+  };
+  target.launch = [&] {
+    Location location = locate(call, "launch");
+    location.actor = "the host";
+    location.kernel = kernel;
+    return location;
+  };
+  const control::BackendSettings& settings = m_reporter.settings();
+  if (auto finding = runtime::replay_launch(target, settings.replay_passes, settings.replay_must_hold)) {
+    m_reporter.add(std::move(*finding));
+  }
+  return ticket;
+}
+
+Progress Dispatcher::advance(const cpu::Ticket& ticket, std::uint64_t steps) {
+  m_guard.open();
+  const Progress progress = m_device.run(ticket, steps);
+  if (const auto halt = m_device.halt(); halt && ends_run(*halt)) m_reporter.end_program();
+  return progress;
+}
+
+Progress Dispatcher::run_until_stalled(const cpu::Ticket& ticket) { return advance(ticket, 0); }
+
+Progress Dispatcher::run_in_turns(const cpu::Ticket& ticket) {
+  const Counted waiting(m_waiters);
+  for (;;) {
+    const Progress progress = advance(ticket, slice_steps);
+    if (progress != Progress::unfinished) return progress;
+    const bool has_output = m_gate.flush_output();
+    if (has_output || m_gate.has_queue()) const Gate::Away away(m_gate);
+  }
+}
+
+void Dispatcher::wait(const cpu::Ticket& ticket) {
+  const Counted waiting(m_waiters);
+  Stall stall;
+  while (run_in_turns(ticket) == Progress::stalled) {
+    if (!wait_for_other_threads(stall)) give_up();
+  }
+  m_gate.flush_output();
+  require_health();
+}
+
+void Dispatcher::synchronize(const cpu::Ticket& ticket) {
+  wait(ticket);
+  m_device.acknowledge(ticket);
+}
+
+Dispatcher::Clock::duration Dispatcher::age(Stall& stall) const {
+  if (stall.host_activity != host_activity()) stall = {host_activity(), Clock::now()};
+  return Clock::now() - stall.since;
+}
+
+// Each retry lets a polling kernel use up more of its own limit on polls, so retries grow rarer.
+bool Dispatcher::wait_for_other_threads(Stall& stall) {
+  const Clock::duration waited = age(stall);
+  const auto threads = threads_in_process();
+  const bool is_alone = threads && *threads - m_helper_threads == 1;
+  if (is_alone || waited >= patience) return false;
+  const auto retry = stall.since + std::min<Clock::duration>(4 * waited + 1ms, patience);
+  do {
+    {
+      m_gate.flush_output();
+      const Gate::Away away(m_gate);
+      std::this_thread::sleep_for(1ms);
+    }
+    m_guard.compare_snapshots();
+  } while (stall.host_activity == host_activity() && Clock::now() < retry && m_device.has_unfinished_work());
+  return true;
+}
+
+void Dispatcher::give_up() {
+  m_device.give_up();
+  m_reporter.end_program();
+}
+
+bool Dispatcher::query(std::span<const cpu::Ticket> tickets) {
+  const std::uint64_t steps = first_query_steps << std::min(m_failed_queries, query_doublings);
+  Progress progress = Progress::done;
+  for (const cpu::Ticket& ticket : tickets) {
+    if (progress == Progress::done) progress = advance(ticket, steps);
+  }
+  if (progress != Progress::stalled) {
+    m_query_stall = {};
+  } else if (age(m_query_stall) >= patience) {
+    give_up();
+  }
+  m_gate.flush_output();
+  require_health();
+  m_failed_queries = progress == Progress::done ? 0 : m_failed_queries + 1;
+  if (progress != Progress::done) return false;
+  for (const cpu::Ticket& ticket : tickets) m_device.acknowledge(ticket);
+  return true;
+}
+
+void Dispatcher::limit_backlog() {
+  if (m_backlog_bytes < backlog_limit_bytes) return;
+  m_backlog_bytes = 0;
+  if (const cpu::Ticket older = std::exchange(m_backlog_mark, m_newest)) run_in_turns(older);
+}
+
+void Dispatcher::require_health() const {
+  require(m_reporter.sticky_error() == cudaSuccess, m_reporter.sticky_error());
+  if (const auto halt = m_device.halt()) throw Refusal{error_of(*halt)};
+}
+
+void Dispatcher::forget_work() {
+  m_pending_callbacks = m_backlog_bytes = m_failed_queries = 0;
+  m_backlog_mark = m_newest = nullptr;
+}
+
+}  // namespace heisen::cudart

@@ -1,0 +1,54 @@
+# It lies beside the headers' folder, or where the linker looks anyway.
+real_runtime = run_command(cpp.cmd_array(), '-B' + cuda_header_folder / '../lib',
+  '-B' + cuda_header_folder / '../lib64', '-print-file-name=libcudart.so', check: true).stdout().strip()
+
+generated_exports = custom_target('cpu-runtime-exports',
+  input: [real_runtime, cuda_header_folder / 'cuda_runtime_api.h'],
+  output: ['stubs.cpp', 'per_thread.cpp'],
+  command: [find_program('generate_exports.py'), find_program('nm'), '@INPUT@', '@OUTPUT@'])
+
+cpu_runtime_sources = files(
+  'allocations.cpp',
+  'api/control.cpp',
+  'api/copies.cpp',
+  'api/device.cpp',
+  'api/errors.cpp',
+  'api/graph_nodes.cpp',
+  'api/graphs.cpp',
+  'api/launches.cpp',
+  'api/memory.cpp',
+  'api/pools.cpp',
+  'api/properties.cpp',
+  'api/registration.cpp',
+  'api/streams.cpp',
+  'background_runner.cpp',
+  'dispatcher.cpp',
+  'executable.cpp',
+  'fault_handler.cpp',
+  'gate.cpp',
+  'graph.cpp',
+  'host_watch.cpp',
+  'launch_limits.cpp',
+  'modules.cpp',
+  'page_guard.cpp',
+  'process_life.cpp',
+  'reporter.cpp',
+  'runtime.cpp',
+  'streams.cpp',
+  'system_calls.cpp',
+  'transfers.cpp',
+)
+
+# The time goes into running kernels, not into these calls, so they are built for a quick build.
+cpu_runtime_lib = static_library('heisen-cpu-runtime', cpu_runtime_sources, generated_exports,
+  cpp_args: ['-fno-semantic-interposition'],
+  dependencies: [core_dep, cuda_headers_dep], pic: true, override_options: ['optimization=1'])
+
+if is_variable('checks_dep')
+  # With the real runtime's SONAME, a preloaded copy meets the program's need for it.
+  cpu_backend = shared_module('heisen-cpu', objects: cpu_runtime_lib.extract_all_objects(recursive: false),
+    dependencies: [checks_dep, cpu_dep, ptx_dep, control_dep, replay_dep, dl_dep],
+    link_args: ['-Wl,-soname,libcudart.so.13', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions', '-Wl,-z,defs',
+      '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+    link_depends: 'exports.map', install: true, install_dir: get_option('libdir') / 'heisenlab')
+endif

@@ -1,0 +1,167 @@
+#include "runtime/cpu/page_guard.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace heisen::cudart {
+namespace {
+
+cpu::Address page_mask() { return getpagesize() - 1; }
+
+Span pages_within(Span bytes) {
+  return {(bytes.begin + page_mask()) & ~page_mask(), bytes.end & ~page_mask()};
+}
+
+bool protect(Span pages, int access) {
+  return pages.empty() || mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), access) == 0;
+}
+
+}  // namespace
+
+Span pages_around(Span bytes) {
+  return {bytes.begin & ~page_mask(), (bytes.end + page_mask()) & ~page_mask()};
+}
+
+template <class Visit>
+void PageGuard::for_each_range(Span bytes, Visit visit) const {
+  auto range = m_ranges.upper_bound(bytes.begin);
+  if (range != m_ranges.begin()) --range;
+  for (; range != m_ranges.end() && range->first < bytes.end; ++range) {
+    if (!(range->second.bytes & bytes).empty()) visit(range->second);
+  }
+}
+
+void PageGuard::watch(Span bytes, Pages pages) {
+  Range range{bytes, pages == Pages::owned ? pages_around(bytes) : pages_within(bytes)};
+  if (pages == Pages::read_only || range.pages.empty()) range.pages = {bytes.end, bytes.end};
+  const std::lock_guard lock(m_ranges_mutex);
+  m_ranges[bytes.begin] = range;
+  m_watching = true;
+  m_has_gaps = true;
+}
+
+void PageGuard::forget(cpu::Address begin) {
+  open();
+  const std::lock_guard lock(m_ranges_mutex);
+  m_ranges.erase(begin);
+  m_watching = !m_ranges.empty();
+}
+
+Span PageGuard::watched_near(Span bytes) const {
+  const std::lock_guard lock(m_ranges_mutex);
+  Span found;
+  for_each_range(pages_around(bytes), [&](const Range& range) {
+    if (found.empty()) found = range.bytes;
+  });
+  return found;
+}
+
+void PageGuard::open() {
+  if (!m_closed) return;
+  compare_snapshots();
+  m_snapshots.clear();
+  for (auto& [begin, range] : m_ranges) {
+    if (std::exchange(range.is_protected, false)) unprotect(range.pages);
+  }
+  m_closed = false;
+}
+
+void PageGuard::settle() {
+  if (m_ranges.empty() || !m_device.has_unacknowledged_work() || m_device.halt()) {
+    open();
+  } else if (!m_closed || m_stale) {
+    close();
+  }
+}
+
+void PageGuard::close() {
+  compare_snapshots();
+  m_snapshots.clear();
+  m_closed = true;
+  m_stale = m_has_gaps = m_has_unseen_reads = false;
+  for (auto& [begin, range] : m_ranges) {
+    if (!m_device.may_be_in_use(begin, range.bytes.size())) {
+      m_has_gaps = true;
+      continue;
+    }
+    take_snapshot({begin, range.pages.begin}, {});
+    take_snapshot({range.pages.end, range.bytes.end}, {});
+    protect(range.pages, PROT_NONE);
+    range.is_protected = true;
+  }
+  for (const Span loan : m_loans) {
+    for_each_range(loan, [&](const Range& range) { unprotect(pages_around(loan) & range.pages); });
+  }
+}
+
+void PageGuard::take_snapshot(Span bytes, const findings::HostStack& writer) {
+  if (bytes.empty()) return;
+  const auto* first = reinterpret_cast<const std::byte*>(bytes.begin);
+  m_snapshots.push_back({bytes.begin, {first, first + bytes.size()}, writer});
+  m_has_unseen_reads = true;
+}
+
+void PageGuard::compare_snapshots() {
+  for (auto& [address, before, writer] : m_snapshots) {
+    const auto* now = reinterpret_cast<const std::byte*>(address);
+    if (std::memcmp(now, before.data(), before.size()) == 0) continue;
+    const findings::HostStack stack = writer.depth != 0 ? writer : findings::HostStack::capture();
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      const std::size_t first = i;
+      for (; i < before.size() && before[i] != now[i]; ++i) before[i] = now[i];
+      if (i != first) report({address + first, address + i}, true, stack);
+    }
+  }
+}
+
+void PageGuard::report(Span bytes, bool writes, const findings::HostStack& stack) {
+  for_each_range(bytes, [&](const Range& range) {
+    const Span part = bytes & range.bytes;
+    m_device.host_access(part.begin, part.size(), writes, stack);
+    m_writes_seen += writes ? 1 : 0;
+  });
+}
+
+bool PageGuard::is_protected(Span bytes) const {
+  bool found = false;
+  for_each_range(bytes, [&](const Range& range) { found = found || range.is_protected; });
+  return found;
+}
+
+bool PageGuard::unprotect(Span pages) { return protect(pages, PROT_READ | PROT_WRITE); }
+
+void PageGuard::protect_again(Span page) {
+  const auto covers_page = [&](Span loan) { return !(loan & page).empty(); };
+  if (is_protected(page) && std::ranges::none_of(m_loans, covers_page)) protect(page, PROT_NONE);
+}
+
+void PageGuard::release(Span pages) {
+  for_each_range(pages, [&](const Range& range) { unprotect(pages & range.pages); });
+  m_has_gaps = true;
+}
+
+void PageGuard::allow_reads(Span page) {
+  if (m_loans.empty()) protect(page, PROT_READ);
+  m_has_gaps = m_has_unseen_reads = true;
+}
+
+void PageGuard::allow_writes(Span page, const findings::HostStack& writer) {
+  release(page);
+  for_each_range(page, [&](const Range& range) { take_snapshot(page & range.bytes, writer); });
+}
+
+void PageGuard::lend(Span bytes) {
+  m_loans.push_back(bytes);
+  if (is_protected(bytes)) release(pages_around(bytes));
+}
+
+void PageGuard::take_back(Span bytes) {
+  m_loans.erase(std::ranges::find(m_loans, bytes));
+  if (is_protected(bytes)) spoil();
+}
+
+}  // namespace heisen::cudart

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "checks/checker.hpp"
+#include "control/check_link.hpp"
+#include "cpu/device.hpp"
+#include "runtime/cpu/refusal.hpp"
+
+namespace heisen::cudart {
+
+/// The user's line of a runtime call, as one location of a finding.
+Location locate(const cpu::HostCall& call, std::string role);
+
+/// Joins what the checks and the runtime find into one report, and keeps `check` told of it.
+class Reporter {
+ public:
+  Reporter(checks::Checker& checker, cpu::Device& device);
+
+  const control::BackendSettings& settings() const { return m_settings; }
+  /// True under `check`.
+  bool is_linked() const { return m_link.has_value(); }
+  void configure(const control::BackendSettings& settings);
+
+  void add(Finding finding) { m_checker.add(std::move(finding)); }
+  void note(std::string text);
+  void gap(std::string text);
+  void note_unsupported(const std::string& what) { gap("the CPU back end does not support " + what); }
+  void count_launch();
+  /// Until the last report, enqueued work counts as possibly unchecked.
+  void expect_work();
+
+  /// A refused launch is a finding for as long as the calling thread has not seen its error.
+  void launch_refused(cudaError_t code, Finding finding);
+  void error_seen(cudaError_t code);
+  /// The thread's last error is reset, so what it has not seen by now it never will.
+  void error_cleared();
+
+  /// These end the run: under `check` with the process, in a worker with a sticky error.
+  [[noreturn]] void unsupported(const std::string& what);
+  [[noreturn]] void cannot_run(std::string why, cudaError_t code);
+  /// The error that every call has returned since one of those two.
+  cudaError_t sticky_error() const { return m_sticky_error; }
+  /// Returns only in a worker.
+  void end_program();
+
+  /// All since the last call.
+  control::BackendReport collect();
+  void publish_last();
+
+ private:
+  struct RefusedLaunch {
+    std::thread::id thread;  ///< Nobody's once the error is out of reach.
+    cudaError_t code;
+    std::size_t position;  ///< How many other findings came before it.
+    Finding finding;
+  };
+
+  control::BackendReport report() const;
+  void publish();
+  [[noreturn]] void stop(cudaError_t code);
+
+  checks::Checker& m_checker;
+  cpu::Device& m_device;
+  std::optional<control::CheckLink> m_link = control::CheckLink::from_environment();
+  control::BackendSettings m_settings;
+  control::BackendReport m_own;  ///< All but the findings, which the checker keeps in order.
+  std::vector<RefusedLaunch> m_refused;
+  std::uint64_t m_steps_collected = 0;
+  cudaError_t m_sticky_error = cudaSuccess;
+};
+
+}  // namespace heisen::cudart

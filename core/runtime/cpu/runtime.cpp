@@ -1,0 +1,114 @@
+#include "runtime/cpu/runtime.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "runtime/cpu/fault_handler.hpp"
+
+namespace heisen::cudart {
+namespace {
+
+std::atomic<Runtime*> instance = nullptr;
+std::atomic<bool> device_in_use = false;
+/// A child that was forked from a process with a device cannot use CUDA, as on a real one.
+bool is_orphan = false;
+/// Tells apart a child of vfork, which shares this memory and gets no fork handlers.
+pid_t owner = 0;
+thread_local bool locked_for_fork = false;
+
+void before_fork() {
+  locked_for_fork = !is_orphan && !Gate::is_held_here();
+  if (!locked_for_fork) return;
+  instance.load()->gate.lock();
+  instance.load()->guard.open();
+}
+
+void after_fork_in_parent() {
+  if (locked_for_fork) instance.load()->gate.unlock();
+}
+
+void after_fork_in_child() {
+  owner = getpid();
+  is_orphan = device_in_use;
+  if (!is_orphan) after_fork_in_parent();
+}
+
+cudaError_t run_behind_gate(Runtime& runtime, Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) {
+  try {
+    try {
+      if (needs == Needs::device) {
+        // Registered now, it runs before the destructors of the statics that are made so far.
+        if (!device_in_use.exchange(true)) std::atexit(finish_work);
+        runtime.dispatcher.limit_backlog();
+        runtime.dispatcher.require_health();
+      }
+      return run(runtime, body);
+    } catch (const std::bad_alloc&) {
+      runtime.reporter.cannot_run("the CPU back end ran out of host memory", cudaErrorMemoryAllocation);
+    } catch (const std::exception& error) {
+      runtime.reporter.cannot_run(fmt::format("the CPU back end failed: {}", error.what()), cudaErrorUnknown);
+    }
+  } catch (const Refusal& refusal) {
+    return refusal.code;
+  }
+}
+
+}  // namespace
+
+Runtime& Runtime::get() {
+  static Runtime* const runtime = [] {
+    instance = new Runtime;
+    owner = getpid();
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    return instance.load();
+  }();
+  return *runtime;
+}
+
+Runtime* Runtime::existing() { return is_orphan ? nullptr : instance.load(); }
+
+cudaError_t& last_error() {
+  thread_local cudaError_t error = cudaSuccess;
+  return error;
+}
+
+cudaError_t enter(Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) {
+  if (is_orphan) return last_error() = cudaErrorInitializationError;
+  if (Gate::is_held_here()) return cudaErrorNotPermitted;  // From a host callback.
+  Runtime& runtime = Runtime::get();
+  const std::lock_guard lock(runtime.gate);
+  runtime.background.notice_call();
+  runtime.guard.compare_snapshots();
+  const cudaError_t result = run_behind_gate(runtime, needs, run, body);
+  if (result != cudaSuccess && result != cudaErrorNotReady) last_error() = result;
+  if (runtime.guard.watches_anything()) install_fault_handlers();
+  runtime.background.start_if_needed();
+  return result;
+}
+
+void finish_work() {
+  if (Runtime::existing() == nullptr || owner != getpid()) return;
+  api<Needs::nothing>([](Runtime& runtime) {
+    // A thread that exits while another waits for the device does not mean to wait as well.
+    if (!runtime.dispatcher.has_waiters()) runtime.dispatcher.synchronize(nullptr);
+  });
+  api<Needs::nothing>([](Runtime& runtime) { runtime.reporter.publish_last(); });
+}
+
+int unsupported_call(const char* name) {
+  return api<Needs::nothing>(
+      [](Runtime& runtime, const cpu::HostCall& call) {
+        // What was enqueued so far is still checked.
+        runtime.dispatcher.run_until_stalled(nullptr);
+        const Location place = call.stack.user_line();
+        runtime.reporter.unsupported(
+            place.file.empty() ? call.name
+                               : fmt::format("{}, called at {}:{}", call.name, place.file, place.line));
+      },
+      name);
+}
+
+}  // namespace heisen::cudart
