@@ -60,7 +60,8 @@ F extreme(F a, F b) {
   using Bits = std::conditional_t<sizeof(F) == 8, u64, u32>;
   const auto x = std::bit_cast<Bits>(a);
   const auto y = std::bit_cast<Bits>(b);
-  const F unequal = (Greatest ? a > b : a < b) | std::isnan(b) ? a : b;
+  const bool first_wins = (Greatest ? a > b : a < b) | std::isnan(b);
+  const F unequal = first_wins ? a : b;
   return a == b ? std::bit_cast<F>(Greatest ? x & y : x | y) : unequal;
 }
 

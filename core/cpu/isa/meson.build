@@ -5,5 +5,7 @@ isa_dep = declare_dependency(
     'logic.cpp', 'move.cpp', 'operation.cpp', 'packed_integer.cpp', 'request.cpp',
     # A multiplication and an addition round twice, and nobody reads errno or the exception flags.
     cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
+    # Instrumented loops do not vectorise, and optimising them takes minutes.
+    override_options: get_option('b_sanitize') == 'none' ? [] : ['optimization=0'],
     dependencies: [core_dep, ptx_dep], pic: true, gnu_symbol_visibility: 'hidden'),
   dependencies: [core_dep, ptx_dep])

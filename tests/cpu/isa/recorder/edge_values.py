@@ -77,7 +77,9 @@ def floats(bits: int, fraction: int) -> Domain:
 
 def pairs(element: Domain) -> Domain:
     def paired(values: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(low | high << element.bits for low, high in zip(values, values[3:] + values[:3]))
+        return tuple(
+            low | high << element.bits for low, high in zip(values, values[3:] + values[:3], strict=True)
+        )
 
     return Domain(2 * element.bits, paired(element.edges), paired(element.alone), paired(element.ordinary))
 

@@ -64,14 +64,19 @@ class Gpu:
         size = ctypes.c_size_t(len(cells))
         parameters = (ctypes.c_void_p * 2)(ctypes.addressof(self.sources), ctypes.addressof(self.results))
         self.call("cuMemsetD8_v2", self.results, 0, size)
-        self.call("cuLaunchKernel", kernel, count // WARP_SIZE, 1, 1, WARP_SIZE, 1, 1, 0, None, parameters, None)
+        self.call(
+            "cuLaunchKernel", kernel, count // WARP_SIZE, 1, 1, WARP_SIZE, 1, 1, 0, None, parameters, None
+        )
         self.call("cuMemcpyDtoH_v2", cells, self.results, size)
         return list(struct.iter_unpack(f"<{results}Q", cells.raw))
 
 
 def columns(rows: list[tuple[int, ...]], widths: Sequence[int]) -> bytes:
     codes = {1: "B", 8: "B", 16: "H", 32: "I", 64: "Q"}
-    return b"".join(struct.pack(f"<{len(rows)}{codes[bits]}", *cells) for bits, cells in zip(widths, zip(*rows)))
+    return b"".join(
+        struct.pack(f"<{len(rows)}{codes[bits]}", *cells)
+        for bits, cells in zip(widths, zip(*rows, strict=True), strict=True)
+    )
 
 
 def line(*words: object) -> bytes:
@@ -84,8 +89,8 @@ def load_forms(gpu: Gpu) -> dict[Form, ctypes.c_void_p]:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
         cubins = [Path(folder) / f"{job}.cubin" for job in range(jobs)]
         shares = pool.map(assemble, [candidates[job::jobs] for job in range(jobs)], cubins)
-        for cubin, share in zip(cubins, shares):
-            kernels.update(zip(share, gpu.kernels(cubin, len(share))))
+        for cubin, share in zip(cubins, shares, strict=True):
+            kernels.update(zip(share, gpu.kernels(cubin, len(share)), strict=True))
     return {form: kernels[form] for form in candidates if form in kernels}
 
 
