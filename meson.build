@@ -3,13 +3,48 @@ project('heisenlab', 'cpp', 'cuda',
   meson_version: '>=1.0.1',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'])
 
+fs = import('fs')
 cpp = meson.get_compiler('cpp')
 nvcc = find_program('nvcc')
 
+# System packages come first; the wrap files in subprojects/ are the fallback.
 fmt_dep = dependency('fmt')
 json_dep = dependency('nlohmann_json')
+cli11_dep = dependency('CLI11')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
+# Only Boost's headers are needed, and Meson's own search wants its libraries too.
+boost_dep = declare_dependency()
+if not cpp.has_header('boost/dll/shared_library.hpp')
+  boost_dep = subproject('boost').get_variable('boost_dep')
+endif
+
+toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+toolkit_target = toolkit / 'targets' / (host_machine.cpu_family() == 'aarch64' ? 'sbsa' : 'x86_64') + '-linux'
+if not fs.exists(toolkit_target / 'include/cuda_runtime_api.h')
+  toolkit_target = toolkit
+endif
+toolkit_lib = toolkit_target / (fs.is_dir(toolkit_target / 'lib64') ? 'lib64' : 'lib')
+toolkit_headers_dep = declare_dependency(compile_args: ['-isystem', toolkit_target / 'include'])
+toolkit_runtime_dep = declare_dependency(
+  dependencies: [toolkit_headers_dep, cpp.find_library('cudart', dirs: toolkit_lib, static: false)])
+
+# Meson's own rule for .cu files records no header dependencies in version 1.0, so nvcc is called
+# directly. The objects hold compute_75 PTX, which the CPU back end and every later GPU can take.
+plugin_nvcc_flags = ['-std=c++20', '-arch=sm_75', '-lineinfo', '--extended-lambda', '-Xcompiler=-fvisibility=hidden']
+cuda_object = generator(nvcc,
+  output: '@BASENAME@.o',
+  depfile: '@BASENAME@.d',
+  arguments: plugin_nvcc_flags
+    + (get_option('werror') ? ['--Werror=all-warnings', '-Xcompiler=-Werror'] : [])
+    + ['-O1', '-Xcompiler=-fPIC,-g1,-Wall,-Wextra', '-I' + meson.current_source_dir() / 'core/include',
+       '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
+
+version_define = '-DHEISEN_VERSION="@0@"'.format(meson.project_version())
+# The back ends, the worker and the plugins. The library finds them relative to itself.
+support_dir = get_option('libdir') / 'heisenlab'
 
 subdir('core')
+subdir('plugins')
+subdir('apps/scenario-runner')
 subdir('tests')

@@ -15,3 +15,16 @@ subdir('checks')
 subdir('gpu')
 
 subdir('runtime')
+
+subdir('report')
+subdir('loader')
+subdir('check')
+subdir('registry')
+subdir('engine')
+
+heisen_lib = shared_library('heisen',
+  link_whole: [engine_lib, registry_lib, check_lib,
+               loader_lib, report_lib, control_lib, findings_lib, archive_lib, os_lib],
+  dependencies: [ptx_dep, findings_needs], version: meson.project_version(), soversion: 0, install: true)
+heisen_dep = declare_dependency(link_with: heisen_lib, include_directories: public_includes)
+install_subdir('include/heisen', install_dir: get_option('includedir'))

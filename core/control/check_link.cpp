@@ -9,17 +9,18 @@
 #include <set>
 #include <system_error>
 
+#include "os/process.hpp"
+
 namespace heisen::control {
 namespace {
 
-constexpr const char* folder_variable = "HEISEN_CHECK_FOLDER";
 constexpr const char* settings_file = "/settings.json";
 constexpr const char* report_extension = ".report";
 
 }  // namespace
 
 std::optional<CheckLink> CheckLink::from_environment() {
-  const char* folder = std::getenv(folder_variable);
+  const char* folder = std::getenv(CheckFolder::variable);
   if (folder == nullptr) return std::nullopt;
   CheckLink link;
   link.m_folder = folder;
@@ -52,10 +53,6 @@ CheckFolder::CheckFolder(const BackendSettings& settings) {
   os::replace_file(m_folder.path() + settings_file, encode(settings));
 }
 
-std::string CheckFolder::environment_entry() const {
-  return fmt::format("{}={}", folder_variable, m_folder.path());
-}
-
 std::vector<BackendReport> CheckFolder::reports() const {
   std::set<std::string> files;
   for (const auto& entry : std::filesystem::directory_iterator(m_folder.path())) {
@@ -67,6 +64,10 @@ std::vector<BackendReport> CheckFolder::reports() const {
       reports.push_back(decode_report(os::read_file(file)));
     } catch (const std::runtime_error& error) {
       reports.push_back({.errors = {fmt::format("a process's report was lost: {}", error.what())}});
+    }
+    const pid_t owner = std::atoi(file.c_str() + file.rfind('-') + 1);
+    if (owner != getpid() && os::is_running(owner)) {
+      reports.back().gaps.emplace_back("a process that uses CUDA was still running when the program ended");
     }
   }
   return reports;

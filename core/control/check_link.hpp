@@ -35,9 +35,12 @@ class CheckFolder {
  public:
   explicit CheckFolder(const BackendSettings& settings);
 
-  /// "NAME=VALUE", for the program's environment.
-  std::string environment_entry() const;
-  /// The last report of each process, in the order in which they first published.
+  /// The environment variable that must hold path().
+  static constexpr const char* variable = "HEISEN_CHECK_FOLDER";
+  const std::string& path() const { return m_folder.path(); }
+
+  /// The last report of each process, in the order in which they first published. A process
+  /// that is still running gets a gap.
   std::vector<BackendReport> reports() const;
 
  private:

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "heisen/finding.hpp"
+#include "heisen/policy.hpp"
 
 namespace heisen::control {
 
-/// How the CPU back end chooses what runs next.
-enum class Policy : std::uint8_t { random, priority, in_order };
+using heisen::Policy;
 inline constexpr std::array<std::string_view, 3> policy_names = {"random", "priority", "in-order"};
 
 struct BackendSettings {

@@ -4,6 +4,7 @@ findings_sources = files(
   'host_stack.cpp',
   'kind_names.cpp',
   'source_names.cpp',
+  'suppressions.cpp',
 )
 findings_needs = [archive_dep, os_dep, dl_dep, cpp.find_library('backtrace')]
 

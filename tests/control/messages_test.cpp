@@ -41,10 +41,9 @@ TEST_CASE("every truncation of a message is refused") {
 
 TEST_CASE("each process keeps its last report") {
   const CheckFolder folder({.seed = 9});
-  std::string entry = folder.environment_entry();
-  putenv(entry.data());
+  setenv(CheckFolder::variable, folder.path().c_str(), 1);
   auto link = CheckLink::from_environment();
-  unsetenv(entry.substr(0, entry.find('=')).c_str());
+  unsetenv(CheckFolder::variable);
   REQUIRE(link);
   CHECK(link->settings().seed == 9);
   CHECK_FALSE(CheckLink::from_environment());

@@ -1,0 +1,130 @@
+#include "command_line.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <array>
+
+#include "flags.hpp"
+#include "os/text.hpp"
+
+namespace heisen::runner {
+namespace {
+
+struct Command {
+  const char* name;
+  Invocation::Action action;
+  Commands mark;
+  const char* operand;
+  const char* description;
+  const char* footer;
+};
+
+constexpr std::array<Command, 3> commands{{
+    {"run", Invocation::Action::run, for_run, "GLOB",
+     "Heisenlab makes a CUDA bug that comes and goes happen on demand, names its cause, and shows that the\n"
+     "fix holds.\n\n"
+     "  scenario-runner [run] [GLOB...]             run scenarios\n"
+     "  scenario-runner --list                      list them\n"
+     "  scenario-runner show NAME                   explain one\n"
+     "  scenario-runner check -- PROGRAM [ARGS...]  check a program or a .cu file (see check --help)\n",
+     "Examples:\n"
+     "  scenario-runner run lost-update --trials 100000\n"
+     "  scenario-runner run 'printf-*' --variant in-place --set cells=2048,65536 --json report.json\n"
+     "  scenario-runner check my_kernel.cu\n\n"
+     "Exit status: 0 every bug showed and every fix held, 1 a fix failed or another bug showed,\n"
+     "2 bad usage, 3 the job could not be done, 4 inconclusive."},
+    {"show", Invocation::Action::show, for_show, "NAME",
+     "Prints a scenario's README, variants and parameters.\n",
+     "Example:\n  scenario-runner show lost-update"},
+    {"check", Invocation::Action::check, for_check, "PROGRAM",
+     "Runs a CUDA program and reports its races, undefined values and bad accesses on standard error.\n"
+     "Build it with -cudart shared -lineinfo, or name a .cu file. Put -- before a command that has flags.\n",
+     "Examples:\n"
+     "  scenario-runner check my_kernel.cu\n"
+     "  scenario-runner check --runs 20 --json report.json -- ./solver --steps 3\n"
+     "  scenario-runner check --backend cpu -- ctest\n\n"
+     "Exit status: 0 no error found, 1 an error found or the program failed, 2 bad usage,\n"
+     "3 the job could not be done, 4 inconclusive."},
+}};
+
+/// The command is the first word that is neither a flag nor a flag's value. It is removed.
+const Command& take_command(std::vector<std::string>& words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const Command& command : commands) {
+      if (words[i] != command.name) continue;
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
+      return command;
+    }
+    if (!words[i].starts_with('-')) break;
+    i += std::ranges::count_if(all_flags(),
+                               [&](const Flag& flag) { return flag.value && words[i] == flag.name; });
+  }
+  return commands.front();
+}
+
+[[noreturn]] void refuse_flag(const std::string& word, const Command& command) {
+  const std::string name = word.substr(0, word.find('='));
+  std::vector<std::string> names;
+  for (const Flag& flag : all_flags()) {
+    if ((flag.commands & command.mark) != 0) names.emplace_back(flag.name);
+  }
+  throw UsageError(std::string(command.name) + " has no flag " + name + os::suggest(name, names) +
+                   (command.mark == for_check ? " A program's own flags go after --." : ""));
+}
+
+void add_flag(CLI::App& app, const Flag& flag, Invocation& invocation) {
+  const auto apply = [&flag, &invocation](const std::string& value) {
+    flag.apply(invocation, flag.name, value);
+  };
+  if (flag.value == nullptr) {
+    app.add_flag_callback(
+        flag.name, [apply] { apply(""); }, flag.help);
+    return;
+  }
+  const auto apply_each = [apply](const CLI::results_t& values) {
+    std::for_each(values.begin(), values.end(), apply);
+    return true;
+  };
+  app.add_option(flag.name, apply_each, flag.help)->type_name(flag.value)->take_all();
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_command_line(std::vector<std::string> words) {
+  Invocation invocation;
+  invocation.run.runner = invocation.check.runner = words.front();
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  const std::vector<std::string> verbatim(separator + (separator == words.end() ? 0 : 1), words.end());
+  words = {words.begin() + 1, separator};
+  const Command& command = take_command(words);
+  invocation.action = command.action;
+
+  CLI::App app(command.description, std::string("scenario-runner ") + command.name);
+  app.footer(command.footer)->allow_extras()->get_formatter()->column_width(28);
+  app.set_version_flag("--version", "Heisenlab " HEISEN_VERSION);
+  for (const Flag& flag : all_flags()) {
+    if ((flag.commands & command.mark) != 0) add_flag(app, flag, invocation);
+  }
+  // Operands are taken as extras, because CLI11 would split a glob such as [ab] into a list.
+  app.get_formatter()->label("OPTIONS", std::string("OPTIONS] [") + command.operand + "...");
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) throw UsageError(error.what());
+    app.exit(error);
+    return std::nullopt;
+  }
+
+  std::vector<std::string> operands = app.remaining();
+  for (const std::string& word : operands) {
+    if (word.starts_with('-')) refuse_flag(word, command);
+  }
+  operands.insert(operands.end(), verbatim.begin(), verbatim.end());
+  if (command.mark == for_show && operands.empty()) throw UsageError("show needs the name of a scenario");
+  (command.mark == for_check ? invocation.check.command : invocation.run.scenarios) = operands;
+  return invocation;
+}
+
+}  // namespace heisen::runner

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "heisen/check.hpp"
+#include "heisen/run.hpp"
+
+namespace heisen::runner {
+
+/// A report that the user asked for. The path "-" is standard output.
+struct ReportFile {
+  std::string flag;
+  std::string path;
+  std::string (*render)(const Result& result);
+};
+
+struct Invocation {
+  enum class Action : std::uint8_t { run, list, show, check };
+  Action action = Action::run;
+  RunOptions run{};
+  CheckOptions check{};
+  std::vector<ReportFile> reports{};
+};
+
+/// Empty when it has answered by itself, as for --help. Throws UsageError.
+std::optional<Invocation> parse_command_line(std::vector<std::string> words);
+
+}  // namespace heisen::runner

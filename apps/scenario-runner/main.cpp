@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "command_line.hpp"
+#include "heisen/report.hpp"
+#include "os/files.hpp"
+#include "os/text.hpp"
+#include "progress_bar.hpp"
+
+namespace heisen::runner {
+namespace {
+
+constexpr int usage_exit_code = 2;
+
+std::atomic<bool> interrupted = false;
+
+void stop_on_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // What nohup has turned off stays off.
+    if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN && number == SIGHUP)
+      std::signal(number, SIG_IGN);
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // Ignored, it would lose every exit status.
+}
+
+bool wants_colour(int descriptor) {
+  const char* refused = std::getenv("NO_COLOR");
+  return is_capable_terminal(descriptor) && (refused == nullptr || *refused == '\0');
+}
+
+void complain(std::string_view text) {
+  std::string_view lead = "scenario-runner: ";
+  for (const std::string_view line : os::lines_of(text)) {
+    os::write_all(STDERR_FILENO, fmt::format("{}{}\n", std::exchange(lead, "  "), os::printable(line)));
+  }
+}
+
+/// A long run should not end by finding that its report has nowhere to go.
+void require_writable(const ReportFile& report) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (report.path == "-") return;
+  if (report.path.empty() || fs::is_directory(report.path, ignored)) {
+    throw UsageError(fmt::format("{} needs the name of a file, not '{}'", report.flag, report.path));
+  }
+  const bool special = fs::is_other(report.path, ignored);
+  const fs::path needed = special ? fs::path(report.path) : fs::absolute(report.path).parent_path() / ".";
+  if (access(needed.c_str(), W_OK) != 0) {
+    throw UsageError(fmt::format("{}: cannot write {}: {}", report.flag, report.path, std::strerror(errno)));
+  }
+}
+
+/// Says whether that worked.
+bool deliver(const std::string& path, const std::string& text) {
+  try {
+    if (path != "-") {
+      os::replace_file(path, text);
+    } else if (!os::write_all(STDOUT_FILENO, text)) {
+      os::throw_errno("cannot write to standard output");
+    }
+    return true;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return false;
+  }
+}
+
+int describe(const Invocation& invocation, bool stdout_taken) {
+  const Catalogue catalogue = list_scenarios(invocation.run);
+  bool sound = catalogue.errors.empty();
+  for (const ReportFile& report : invocation.reports) {
+    if (report.render != json_report) throw UsageError("--list does not take " + report.flag);
+    sound &= deliver(report.path, json_list(catalogue));
+  }
+  const auto render = invocation.action == Invocation::Action::list ? terminal_list : terminal_manual;
+  if (!stdout_taken) sound &= deliver("-", render(catalogue, wants_colour(STDOUT_FILENO)));
+  for (const std::string& error : catalogue.errors) complain(error);
+  return exit_code(!sound ? Verdict::error : interrupted ? Verdict::inconclusive : Verdict::clean);
+}
+
+Result run_with_progress(RunOptions options) {
+  ProgressBar bar;
+  options.on_progress = [&bar](const Progress& progress) { bar.update(progress); };
+  return run_scenarios(options);
+}
+
+int perform(Invocation invocation) {
+  std::for_each(invocation.reports.begin(), invocation.reports.end(), require_writable);
+  const auto on_stdout = std::ranges::count(invocation.reports, "-", &ReportFile::path);
+  if (on_stdout > 1) throw UsageError("only one report can go to standard output");
+  invocation.check.output_to_stderr = on_stdout > 0;
+  invocation.run.stop = invocation.check.stop = &interrupted;
+  stop_on_signals();
+
+  const bool checking = invocation.action == Invocation::Action::check;
+  if (!checking && invocation.action != Invocation::Action::run) return describe(invocation, on_stdout > 0);
+  const Result result = checking ? check_program(invocation.check) : run_with_progress(invocation.run);
+
+  std::signal(SIGPIPE, SIG_IGN);  // A reader that has gone must not cost the other reports.
+  bool delivered = true;
+  for (const ReportFile& report : invocation.reports)
+    delivered &= deliver(report.path, report.render(result));
+  const int screen = checking || on_stdout > 0 ? STDERR_FILENO : STDOUT_FILENO;
+  os::write_all(screen, terminal_report(result, wants_colour(screen)));
+  return exit_code(delivered ? result.verdict : Verdict::error);
+}
+
+}  // namespace
+}  // namespace heisen::runner
+
+int main(int count, char** words) {
+  using namespace heisen;
+  try {
+    auto invocation = runner::parse_command_line({words, words + count});
+    return invocation ? runner::perform(std::move(*invocation)) : 0;
+  } catch (const UsageError& error) {
+    runner::complain(error.what());
+    return runner::usage_exit_code;
+  } catch (const std::exception& error) {
+    runner::complain(error.what());
+    return exit_code(Verdict::error);
+  }
+}

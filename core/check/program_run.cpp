@@ -1,0 +1,91 @@
+#include "check/program_run.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "control/check_link.hpp"
+#include "loader/backend.hpp"
+#include "loader/installation.hpp"
+#include "loader/scout.hpp"
+#include "os/text.hpp"
+#include "report/evidence.hpp"
+
+namespace heisen::check {
+namespace {
+
+os::Descriptor create(const std::string& path) {
+  os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (!file) os::throw_errno("cannot write " + path);
+  return file;
+}
+
+void supervise(os::Command command, const RunRequest& request, ProgramRun& run) {
+  std::optional<SharedInput::Feed> feed;
+  if (request.input != nullptr) command.descriptors[0] = feed.emplace(*request.input).program_end();
+  const auto deadline = os::deadline_after(request.options.timeout_seconds);
+  os::Process process(command);
+  for (bool waiting = true; waiting;) {
+    run.status = feed ? process.wait_briefly(feed->pump()) : process.wait_briefly();
+    if (request.options.stop_requested()) {
+      run.status.reset();
+      run.evidence.gaps.emplace_back("the program was interrupted");
+    } else if (!run.status && os::Clock::now() >= deadline) {
+      run.evidence.gaps.push_back(
+          fmt::format("the program had not ended after {} s (--timeout)", request.options.timeout_seconds));
+    }
+    waiting = !run.status && run.evidence.gaps.empty();
+  }
+}
+
+void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
+  bool work_pending = false;
+  for (control::BackendReport& process : folder.reports()) {
+    run.launches += process.launches;
+    run.steps += process.steps;
+    work_pending |= process.work_pending;
+    if (process.ended_program) run.status.reset();
+    report::merge(run.evidence, report::evidence_of(std::move(process)));
+  }
+  if (work_pending && run.status) {
+    run.evidence.gaps.emplace_back(
+        "a process ended abruptly, with work that it had enqueued still unchecked");
+  }
+}
+
+}  // namespace
+
+ProgramRun run_program(const RunRequest& request, const control::BackendSettings& settings) {
+  const control::CheckFolder folder(settings);
+  const std::string scout_file = folder.path() + "/loaded";
+  const std::string output_file = folder.path() + "/stdout";
+  const std::string error_file = folder.path() + "/stderr";
+
+  os::Command command{request.program, request.options.command,
+                      loader::environment_with(request.backend, folder.path())};
+  loader::preload(command.environment, loader::existing_path_of(loader::Part::scout), folder.path());
+  command.environment.set(control::CheckFolder::variable, folder.path());
+  command.environment.set(loader::scout_variable, scout_file);
+  create(scout_file);
+
+  const os::Descriptor output = request.capture ? create(output_file) : os::Descriptor();
+  const os::Descriptor errors = request.capture ? create(error_file) : os::Descriptor();
+  if (request.capture) {
+    command.descriptors = {STDIN_FILENO, output.get(), errors.get(), -1};
+  } else if (request.options.output_to_stderr) {
+    command.descriptors[1] = STDERR_FILENO;
+  }
+
+  ProgramRun run{.settings = settings};
+  supervise(std::move(command), request, run);
+  gather_reports(folder, run);
+  for (std::string& file : os::split(os::read_file(scout_file), {"\0", 1}))
+    run.loaded_files.insert(std::move(file));
+  if (request.capture) {
+    run.output = os::read_file(output_file);
+    run.error_output = os::read_file(error_file);
+  }
+  return run;
+}
+
+}  // namespace heisen::check

@@ -1,0 +1,37 @@
+// One run of a program on a back end.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "check/shared_input.hpp"
+#include "control/messages.hpp"
+#include "heisen/check.hpp"
+#include "os/process.hpp"
+
+namespace heisen::check {
+
+struct ProgramRun {
+  control::BackendSettings settings{};
+  /// Empty when Heisenlab ended the program, so that its status and output say nothing about it.
+  std::optional<os::ExitStatus> status{};
+  Evidence evidence{};  ///< Of all its processes.
+  std::uint64_t launches = 0;
+  std::uint64_t steps = 0;
+  std::set<std::string> loaded_files{};
+  std::string output{};  ///< Standard output and error, when they were captured.
+  std::string error_output{};
+};
+
+struct RunRequest {
+  const CheckOptions& options;
+  Backend backend;
+  std::string program;
+  SharedInput* input = nullptr;  ///< Null to pass standard input straight through.
+  bool capture = false;
+};
+
+ProgramRun run_program(const RunRequest& request, const control::BackendSettings& settings);
+
+}  // namespace heisen::check

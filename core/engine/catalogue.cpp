@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "engine/selection.hpp"
+#include "engine/worker_process.hpp"
+#include "heisen/run.hpp"
+#include "loader/binary_diagnosis.hpp"
+#include "registry/discovery.hpp"
+
+namespace heisen {
+namespace {
+
+constexpr double default_loading_seconds = 10;
+
+/// Asks a worker about plugins, and replaces it after any that may have harmed it.
+class Describer {
+ public:
+  explicit Describer(const Options& options) : m_options(options) {}
+
+  /// Throws std::runtime_error with the cause.
+  ScenarioInfo describe(const std::string& file) {
+    // What only the CPU back end cannot do is said when the scenario runs there.
+    const Evidence problems = loader::diagnose_binary(file, Backend::gpu);
+    if (!problems.errors.empty()) throw std::runtime_error(problems.errors.front());
+
+    // The CPU back end needs neither a driver nor the real runtime.
+    if (!m_worker) m_worker.emplace(Backend::cpu, m_options);
+    m_worker->send({.describe = file});
+    const double seconds =
+        m_options.timeout_seconds > 0 ? std::max(m_options.timeout_seconds, 1.0) : default_loading_seconds;
+    engine::Reply reply;
+    try {
+      reply = m_worker->receive(os::deadline_after(seconds));
+    } catch (const engine::WorkerLost& lost) {
+      const bool late = lost.cause == engine::WorkerLost::Cause::timed_out;
+      reply.error = late ? fmt::format("loading it did not end within {} s (--timeout)", seconds)
+                         : fmt::format("while loading, it {}", lost.what());
+    }
+    if (!reply.scenario) {
+      m_worker.reset();
+      throw std::runtime_error(fmt::format("plugin {}: {}", file, reply.error));
+    }
+    reply.scenario->readme = registry::readme_of(file);
+    return *reply.scenario;
+  }
+
+ private:
+  const Options& m_options;
+  std::optional<engine::WorkerProcess> m_worker;
+};
+
+}  // namespace
+
+Catalogue list_scenarios(const RunOptions& options) {
+  Catalogue catalogue;
+  Describer describer(options);
+  for (const std::string& file : registry::find_plugins(options.plugin_folders)) {
+    try {
+      ScenarioInfo scenario = describer.describe(file);
+      const auto place = std::find_if(catalogue.scenarios.begin(), catalogue.scenarios.end(),
+                                      [&](const ScenarioInfo& other) { return other.name >= scenario.name; });
+      if (place != catalogue.scenarios.end() && place->name == scenario.name) {
+        throw std::runtime_error(
+            fmt::format("plugin {}: it repeats the scenario name '{}', which {} already has", file,
+                        scenario.name, place->file));
+      }
+      catalogue.scenarios.insert(place, std::move(scenario));
+    } catch (const std::runtime_error& error) {
+      if (options.stop_requested()) return {};
+      catalogue.errors.emplace_back(error.what());
+    }
+  }
+  engine::select_scenarios(catalogue, options);
+  return catalogue;
+}
+
+}  // namespace heisen

@@ -1,0 +1,13 @@
+engine_needs = [registry_dep, report_dep]
+engine_lib = static_library('heisen-engine',
+  'catalogue.cpp',
+  'dispatcher.cpp',
+  'judgement.cpp',
+  'protocol.cpp',
+  'run.cpp',
+  'selection.cpp',
+  'worker_process.cpp',
+  dependencies: engine_needs, pic: true)
+engine_dep = declare_dependency(link_with: engine_lib, dependencies: engine_needs)
+
+subdir('worker')

@@ -1,0 +1,172 @@
+#include "heisen/run.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/dispatcher.hpp"
+#include "engine/judgement.hpp"
+#include "engine/selection.hpp"
+#include "loader/backend.hpp"
+#include "loader/binary_diagnosis.hpp"
+#include "os/text.hpp"
+#include "report/evidence.hpp"
+
+namespace heisen {
+namespace {
+
+using engine::Experiment;
+
+constexpr double device_start_seconds = 120;
+constexpr std::uint64_t last_trial_number = 1ULL << 53;  // Every JSON reader holds these exactly.
+
+class Run {
+ public:
+  Run(const RunOptions& options, Result& result)
+      : m_options(options), m_result(result), m_backend(loader::choose_backend(options.backend, result)) {}
+
+  void perform(const std::vector<Experiment>& experiments) {
+    std::unique_ptr<engine::WorkerProcess> worker = start_backend();
+    // The assignments point into the result, so it gets its final shape first.
+    for (const Experiment& experiment : experiments) m_result.scenarios.push_back(blank_result(experiment));
+    std::vector<engine::Assignment> assignments;
+    for (std::size_t i = 0; i < experiments.size(); ++i) {
+      const Evidence problems = loader::diagnose_binary(experiments[i].scenario->file, m_backend);
+      for (std::size_t v = 0; v < experiments[i].variants.size(); ++v) {
+        VariantResult& variant = m_result.scenarios[i].variants[v];
+        report::merge(variant, problems);
+        if (problems == Evidence{})
+          assignments.push_back(assign(experiments[i], experiments[i].variants[v], variant));
+      }
+    }
+    dispatch(assignments, m_options, m_backend, std::move(worker));
+  }
+
+  void judge(VariantResult& variant) const {
+    variant.outcome = engine::outcome_of(variant, m_info.names_causes && m_options.checks);
+    if (variant.outcome != Outcome::inconclusive || !variant.gaps.empty()) return;
+    variant.gaps.push_back(
+        variant.role == Role::buggy && variant.suppressed == 0
+            ? fmt::format("its bug never showed in {}", os::counted(variant.trials, "trial", "trials"))
+        : variant.suppressed > 0 ? "what it showed is suppressed"
+                                 : "no trial ran");
+  }
+
+ private:
+  std::unique_ptr<engine::WorkerProcess> start_backend() {
+    auto worker = std::make_unique<engine::WorkerProcess>(m_backend, m_options);
+    worker->send({});
+    try {
+      const engine::Reply reply = worker->receive(os::deadline_after(device_start_seconds));
+      m_info = reply.backend.value_or(control::BackendInfo{.problem = reply.error});
+    } catch (const engine::WorkerLost& lost) {
+      m_info = {.problem = fmt::format("starting it {}", lost.what())};
+    }
+    m_result.device = m_info.device;
+    if (!m_info.device.empty()) return worker;
+
+    const std::string problem =
+        fmt::format("the {} back end cannot run ({})", m_result.backend, m_info.problem);
+    if (m_backend == Backend::cpu || m_options.backend != Backend::automatic)
+      throw std::runtime_error(problem);
+    m_result.notes.push_back(problem + ", so the cpu back end was chosen");
+    m_backend = loader::choose_backend(Backend::cpu, m_result);
+    return start_backend();
+  }
+
+  ScenarioResult blank_result(const Experiment& experiment) const {
+    const ScenarioInfo& info = *experiment.scenario;
+    ScenarioResult scenario{info.name, info.summary, info.file, info.tags, experiment.parameters};
+    for (const std::uint32_t index : experiment.variants) {
+      VariantResult& variant = scenario.variants.emplace_back();
+      variant.name = info.variants[index].name;
+      variant.role = info.variants[index].role();
+      variant.bug = info.variants[index].bug;
+      if (m_backend == Backend::gpu) variant.cannot_show_because = info.variants[index].gpu_cannot_show;
+    }
+    return scenario;
+  }
+
+  std::uint64_t trials_for(const VariantInfo& variant) const {
+    if (m_options.trials > 0) return m_options.trials;
+    const std::uint64_t usual = m_backend == Backend::gpu ? default_gpu_trials : default_cpu_trials;
+    return variant.most_default_trials > 0 ? std::min(usual, variant.most_default_trials) : usual;
+  }
+
+  engine::Assignment assign(const Experiment& experiment, std::uint32_t index, VariantResult& result) const {
+    const ScenarioInfo& scenario = *experiment.scenario;
+    engine::Job job{scenario.file, index, experiment.parameters, loader::settings_for(m_options)};
+    job.settings.replay_must_hold = scenario.replay_passes > 1;
+    if (job.settings.replay_passes == 0) job.settings.replay_passes = scenario.replay_passes;
+
+    const std::uint64_t trials = trials_for(scenario.variants[index]);
+    const auto start_of = [&](std::uint64_t shard) {
+      return trials / m_options.shard.count * shard + std::min(shard, trials % m_options.shard.count);
+    };
+    result.first_trial = job.first_trial = m_options.first_trial + start_of(m_options.shard.index);
+    job.trials = start_of(m_options.shard.index + 1) - start_of(m_options.shard.index);
+
+    // One trial repeats exactly on the CPU back end. A GPU needs the same number of chances again.
+    const std::string command = repeat_command(experiment, result.name);
+    return {job, scenario.name, &result,
+            [command, trials, exact = m_backend == Backend::cpu](std::uint64_t trial) {
+              if (!exact) return fmt::format("{} --trials {}", command, trials);
+              return command + (trial > 0 ? fmt::format(" --first-trial {}", trial) : "") + " --trials 1";
+            }};
+  }
+
+  std::string repeat_command(const Experiment& experiment, const std::string& variant) const {
+    std::vector<std::string> words = loader::repeat_flags(m_options, m_backend);
+    words.insert(words.begin(), {m_options.runner, "run", experiment.scenario->name, "--variant", variant});
+    for (const std::string& folder : m_options.plugin_folders)
+      words.insert(words.end(), {"--plugin-dir", folder});
+    for (std::size_t i = 0; i < experiment.parameters.size(); ++i) {
+      const auto& [name, value] = experiment.parameters[i];
+      if (value == experiment.scenario->parameters[i].value) continue;
+      words.insert(words.end(), {"--set", fmt::format("{}={}", name, value)});
+    }
+    if (m_options.policy) {
+      words.insert(words.end(),
+                   {"--policy", std::string(control::policy_names.at(static_cast<int>(*m_options.policy)))});
+    }
+    words.insert(words.end(), {"--seed", std::to_string(m_options.seed)});
+    return os::shell_command(words);
+  }
+
+  const RunOptions& m_options;
+  Result& m_result;
+  Backend m_backend;
+  control::BackendInfo m_info;
+};
+
+}  // namespace
+
+Result run_scenarios(const RunOptions& options) {
+  if (options.shard.index >= options.shard.count)
+    throw UsageError("the shard's index must be below the count");
+  if (options.trials > last_trial_number || options.first_trial > last_trial_number - options.trials) {
+    throw UsageError("trial numbers end at 2^53");
+  }
+  const auto suppressions = findings::Suppressions::load(options.suppression_files);
+  const Catalogue catalogue = list_scenarios(options);
+  const std::vector<Experiment> experiments = engine::plan_experiments(catalogue, options);
+
+  Result result;
+  result.seed = options.seed;
+  Run run(options, result);
+  try {
+    if (result.errors.empty() && !experiments.empty()) run.perform(experiments);
+  } catch (const std::runtime_error& error) {
+    if (!options.stop_requested()) result.errors.emplace_back(error.what());
+  }
+  result.errors.insert(result.errors.end(), catalogue.errors.begin(), catalogue.errors.end());
+  if (options.stop_requested()) result.gaps.emplace_back("the run was interrupted");
+  for (ScenarioResult& scenario : result.scenarios) {
+    for (VariantResult& variant : scenario.variants) {
+      report::polish(variant, suppressions, options.strict);
+      run.judge(variant);
+    }
+  }
+  result.verdict = engine::verdict_of(result);
+  return result;
+}
+
+}  // namespace heisen

@@ -1,0 +1,56 @@
+// One set-up of a variant: its buffers, its oracles, its streams and its trial. Several benches of a
+// self-contained variant can run side by side.
+#pragma once
+
+#include <optional>
+
+#include "engine/protocol.hpp"
+#include "engine/worker/inspector.hpp"
+#include "registry/plugin.hpp"
+
+namespace heisen::worker {
+
+inline constexpr std::size_t most_trials_in_a_batch = 256;
+
+class Bench {
+ public:
+  /// Runs the variant's set-up. Throws std::runtime_error when that fails or is mistaken.
+  Bench(const registry::VariantCode& code, const engine::Job& job);
+  Bench(const Bench&) = delete;
+  Bench& operator=(const Bench&) = delete;
+
+  cudaStream_t stream() const { return m_stream.get(); }
+  const Inspector& inspector() const { return *m_inspector; }
+  std::span<const Oracle> oracles() const { return m_oracles; }
+  /// How much device memory its trials go through.
+  std::uint64_t working_bytes() const;
+
+  /// Enqueues one trial, with the set-up's further streams starting from this one and joining it again.
+  /// Throws std::runtime_error when the scenario's code throws.
+  void enqueue_trial();
+
+ private:
+  struct SideStream {
+    Stream stream;
+    Event done;
+  };
+
+  void connect_host();
+  /// Runs a call from the plugin, where no exception may go.
+  template <class Work>
+  static auto serve(void* bench, const Work& work) -> decltype(work(*static_cast<Bench*>(bench)));
+
+  const engine::Job& m_job;
+  heisen_host m_host{};
+  std::optional<std::string> m_failure;  ///< The first thing that went wrong on the plugin's side.
+  Stream m_stream;
+  Event m_started;
+  std::vector<SideStream> m_side_streams;
+  std::vector<Buffer> m_buffers;
+  std::vector<Oracle> m_oracles;
+  std::optional<Inspector> m_inspector;
+  void (*m_run)(void* context, void* stream) = nullptr;
+  std::shared_ptr<void> m_trial;  ///< Last, so that it is released while its buffers still exist.
+};
+
+}  // namespace heisen::worker

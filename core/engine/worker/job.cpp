@@ -1,0 +1,109 @@
+#include "engine/worker/job.hpp"
+
+#include "engine/worker/backend.hpp"
+#include "engine/worker/graph_trials.hpp"
+
+namespace heisen::worker {
+namespace {
+
+/// The first trial also loads the kernels, so the second shows how long one takes.
+constexpr int trials_before_capture = 2;
+constexpr std::uint64_t fewest_trials_worth_a_graph = 16;
+
+/// SplitMix64's mixer, twice, so that neighbouring seeds share no trials.
+std::uint64_t seed_of_trial(std::uint64_t seed, std::uint64_t trial) {
+  const auto mix = [](std::uint64_t bits) {
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+  };
+  return mix(mix(seed) + (trial + 1) * 0x9e3779b97f4a7c15);
+}
+
+class JobRun {
+ public:
+  JobRun(const engine::Job& job, const registry::Plugin& plugin, engine::Channel& channel)
+      : m_job(job),
+        m_code(plugin.code(job.variant)),
+        m_fast_graphs(control::decode_info(backend().describe()).fast_graphs),
+        // Replay needs the host between the passes of a launch.
+        m_may_capture(m_fast_graphs && plugin.info().variants.at(job.variant).self_contained &&
+                      job.settings.replay_passes <= 1),
+        m_tally(channel, job, m_code.declaration, !m_fast_graphs) {}
+
+  void perform() {
+    try {
+      backend().configure(control::encode(m_job.settings).c_str());
+      add_bench();
+      m_tally.start_clock();
+      if (m_may_capture) try_graphs();
+      while (m_tally.trials_left() > 0) run_plain_trial();
+    } catch (const std::exception& error) {
+      m_tally.abandon(error.what(), m_in_trials);
+    }
+    backend().set_phase(HEISEN_PHASE_SETUP);
+    // Releasing runs the plugin's code, so it must not fall to the next job. After a fault it cannot work.
+    if (!m_tally.is_cut_short()) m_benches.clear();
+    m_tally.send_last();
+  }
+
+ private:
+  void add_bench() {
+    m_in_trials = false;
+    m_benches.emplace_back(m_code, m_job);
+    m_in_trials = true;
+  }
+
+  /// The device is idle before and after the scenario's code, which may thus use any stream, and the host.
+  void run_plain_trial() {
+    Bench& bench = m_benches.front();
+    const Inspector& inspector = bench.inspector();
+    backend().begin_trial(seed_of_trial(m_job.settings.seed, m_tally.next_trial()));
+    inspector.clear_complaints(1, bench.stream());
+    inspector.restore(bench.stream());
+    require(cudaStreamSynchronize(bench.stream()), "restoring the buffers");
+
+    bench.enqueue_trial();
+    require(cudaDeviceSynchronize(), "running a trial");
+
+    std::vector<Complaint> complaints(bench.oracles().size());
+    inspector.verify(0, bench.stream());
+    inspector.fetch_complaints(1, complaints.data(), bench.stream());
+    require(cudaStreamSynchronize(bench.stream()), "verifying a trial");
+    m_refused |= m_tally.count_one(bench.oracles(), complaints.data());
+    m_tally.send_if_due();
+  }
+
+  void try_graphs() {
+    os::Clock::duration trial_time{};
+    for (int i = 0; i < trials_before_capture && m_tally.trials_left() > 0; ++i) {
+      const auto start = os::Clock::now();
+      run_plain_trial();
+      trial_time = os::Clock::now() - start;
+    }
+    // A graph would leave a refused launch out, and the error with it.
+    if (m_refused || m_tally.trials_left() < fewest_trials_worth_a_graph) return;
+    const BatchShape shape = choose_shape(m_benches.front(), m_tally.trials_left(), trial_time);
+    while (m_benches.size() < shape.benches) add_bench();
+    if (run_graph_trials(m_benches, shape.trials, m_tally)) return;
+    m_tally.add_note(
+        "it is declared self-contained, but its trial cannot be captured as a graph, so it ran plainly");
+  }
+
+  const engine::Job& m_job;
+  const registry::VariantCode& m_code;
+  bool m_fast_graphs;
+  bool m_may_capture;
+  bool m_in_trials = false;
+  bool m_refused = false;
+  Tally m_tally;
+  std::deque<Bench> m_benches;
+};
+
+}  // namespace
+
+void run_job(const engine::Job& job, const registry::Plugin& plugin, engine::Channel& channel) {
+  JobRun(job, plugin, channel).perform();
+}
+
+}  // namespace heisen::worker

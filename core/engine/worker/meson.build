@@ -1,0 +1,12 @@
+worker = executable('heisen-worker',
+  'backend.cpp',
+  'bench.cpp',
+  'declarations.cpp',
+  'graph_trials.cpp',
+  'inspector.cpp',
+  'job.cpp',
+  'main.cpp',
+  'tally.cpp',
+  cuda_object.process('sweep.cu'),
+  dependencies: [engine_dep, toolkit_runtime_dep],
+  install: true, install_dir: support_dir, install_rpath: toolkit_lib)

@@ -1,0 +1,150 @@
+#include "engine/worker/tally.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "engine/worker/backend.hpp"
+#include "report/evidence.hpp"
+
+namespace heisen::worker {
+namespace {
+
+constexpr std::chrono::milliseconds sending_interval{100};
+
+Kind kind_of_fault(cudaError_t fault) {
+  if (fault == cudaErrorIllegalAddress) return Kind::out_of_bounds;
+  return fault == cudaErrorMisalignedAddress ? Kind::misaligned_access : Kind::crash;
+}
+
+bool fails_a_trial(const Evidence& seen) {
+  return report::has_error_finding(seen, Kind::replay_unsafe) ||
+         report::has_error_finding(seen, Kind::launch_error);
+}
+
+}  // namespace
+
+Tally::Tally(engine::Channel& channel, const engine::Job& job, Location declaration, bool exact)
+    : m_channel(channel),
+      m_job(job),
+      m_declaration(std::move(declaration)),
+      m_exact(exact),
+      m_end(job.first_trial + job.trials) {
+  m_piece.first_trial = job.first_trial;
+}
+
+void Tally::set_path(TrialPath path, std::uint32_t streams) {
+  m_piece.path = path;
+  m_piece.streams = streams;
+}
+
+Evidence Tally::collect() {
+  control::BackendReport report = control::decode_report(backend().collect());
+  m_saw_work |= report.launches > 0 || !report.findings.empty();
+  Evidence seen = report::evidence_of(std::move(report));
+  m_piece.cut_short |= !seen.gaps.empty() || !seen.errors.empty();
+  report::merge(m_piece, seen);
+  return seen;
+}
+
+bool Tally::record_complaints(std::span<const Oracle> oracles, const Complaint* complaints) {
+  bool failed = false;
+  for (std::size_t i = 0; i < oracles.size(); ++i) {
+    if (!complaints[i].is_made()) continue;
+    failed = true;
+    m_wrong_results.resize(oracles.size(), {.count = 0});
+    if (m_wrong_results[i].count++ > 0) continue;
+
+    const Oracle& oracle = oracles[i];
+    const Mismatch mismatch{oracle.buffer_name, oracle.first_index + complaints[i].index(),
+                            oracle.expected_text(complaints[i].index()),
+                            oracle.element_text(complaints[i].bits()), next_trial()};
+    if (!m_piece.first_mismatch) m_piece.first_mismatch = mismatch;
+    m_wrong_results[i] = {
+        .kind = Kind::wrong_result,
+        .message = fmt::format("in {}[{}], trial {}: expected {}, got {}", mismatch.buffer, mismatch.index,
+                               mismatch.trial, mismatch.expected, mismatch.actual),
+        .locations = {oracle.location}};
+  }
+  return failed;
+}
+
+bool Tally::count_one(std::span<const Oracle> oracles, const Complaint* complaints) {
+  // In this order, because a back end explains only the refusals that nobody has asked about.
+  const Evidence seen = collect();
+  const cudaError_t refusal = cudaGetLastError();
+  if (m_piece.cut_short) return false;
+  if (refusal != cudaSuccess && !report::has_error_finding(seen, Kind::launch_error)) {
+    add_finding(Kind::launch_error, fmt::format("in trial {}: {}", next_trial(), describe(refusal)),
+                "A launch or a call was refused, so its work never happened. Check cudaGetLastError() after "
+                "each launch.");
+  }
+  const bool wrong = record_complaints(oracles, complaints);
+  m_piece.failures += wrong || refusal != cudaSuccess || fails_a_trial(seen) ? 1 : 0;
+  ++m_piece.trials;
+  return refusal != cudaSuccess;
+}
+
+void Tally::count_batch(std::span<const Oracle> oracles, const Complaint* complaints, std::size_t trials) {
+  for (std::size_t slot = 0; slot < trials; ++slot) {
+    m_piece.failures += record_complaints(oracles, complaints + slot * oracles.size()) ? 1 : 0;
+    ++m_piece.trials;
+  }
+}
+
+void Tally::add_finding(Kind kind, std::string message, std::string advice) {
+  m_saw_work = true;
+  report::merge(
+      m_piece,
+      {.findings = {{kind, Severity::error, std::move(message), std::move(advice), {m_declaration}}}});
+}
+
+void Tally::abandon(const std::string& why, bool in_trials) {
+  const cudaError_t fault = cudaDeviceSynchronize();
+  const Evidence seen = collect();
+  m_piece.cut_short = true;
+  if (!m_piece.gaps.empty() || !m_piece.errors.empty()) return;
+  if (!in_trials || fault == cudaSuccess) {
+    m_piece.errors.push_back(why);
+    return;
+  }
+  if (!report::has_error_finding(seen)) {
+    add_finding(
+        kind_of_fault(fault),
+        fmt::format("in trial {}{} of {}: the device faulted with {}", next_trial(),
+                    m_piece.path == TrialPath::graph ? " or soon after" : "", m_job.plugin, describe(fault)),
+        m_exact ? "" : "A GPU does not say where. --backend cpu names the line.");
+  }
+  add_note(fmt::format("a device fault in {} ended this variant's trials", m_job.plugin));
+  ++m_piece.trials;
+  ++m_piece.failures;
+}
+
+void Tally::send_if_due() {
+  if (m_piece.cut_short || (!m_exact && os::Clock::now() - *m_last_sent < sending_interval)) return;
+  collect();
+  if (!m_piece.cut_short) send(false);
+}
+
+void Tally::send_last() {
+  collect();
+  if (!m_saw_work && !m_piece.cut_short) m_piece.gaps.emplace_back("no kernel ran in its trials");
+  send(true);
+}
+
+void Tally::send(bool last) {
+  std::erase_if(m_wrong_results, [](const Finding& finding) { return finding.count == 0; });
+  report::merge(m_piece, {.findings = std::exchange(m_wrong_results, {})});
+  if (m_last_sent && !m_exact) {
+    const auto now = os::Clock::now();
+    m_piece.seconds = std::chrono::duration<double>(now - *std::exchange(m_last_sent, now)).count();
+  }
+  m_channel.send({.piece = m_piece, .last = last});
+
+  engine::Piece next;
+  next.first_trial = next_trial();
+  next.path = m_piece.path;
+  m_piece = next;
+}
+
+}  // namespace heisen::worker

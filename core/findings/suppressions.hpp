@@ -1,0 +1,36 @@
+// Rules that hide known findings, one a line: KIND FILE-PATTERN [LINE].
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heisen/finding.hpp"
+
+namespace heisen::findings {
+
+class Suppressions {
+ public:
+  /// Throws UsageError for a file that cannot be read.
+  static Suppressions load(const std::vector<std::string>& files);
+
+  /// Throws UsageError, naming `origin` and the line, for a bad rule.
+  void add_rules(std::string_view text, std::string_view origin);
+
+  /// True when a rule names the finding's kind and one of its locations.
+  bool hides(const Finding& finding) const;
+
+ private:
+  struct Rule {
+    std::optional<Kind> kind;  ///< Empty for any.
+    std::string file_pattern;  ///< Matches a whole path, or its end from any folder on.
+    std::uint32_t line = 0;    ///< 0 for any.
+  };
+
+  static Rule parse_rule(const std::vector<std::string>& fields);
+
+  std::vector<Rule> m_rules;
+};
+
+}  // namespace heisen::findings

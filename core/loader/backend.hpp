@@ -1,0 +1,33 @@
+// Choosing a back end, and putting it in front of a process.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "control/messages.hpp"
+#include "heisen/options.hpp"
+#include "heisen/result.hpp"
+#include "os/process.hpp"
+
+namespace heisen::loader {
+
+/// Settles Backend::automatic, and records the choice in `result`: as a note where the user left it
+/// open, and as an error when a GPU is wanted and there is none. It starts no driver, so it is quick.
+Backend choose_backend(Backend wanted, Result& result);
+
+/// The compute capability of the first GPU, such as 90. This does start the driver.
+std::optional<int> gpu_architecture();
+
+control::BackendSettings settings_for(const Options& options);
+
+/// The flags, beyond the seed and the policy, with which scenario-runner would act on `options` again.
+std::vector<std::string> repeat_flags(const Options& options, Backend backend);
+
+/// Adds a library to LD_PRELOAD, behind the user's own. `scratch` is a folder that outlives the process.
+void preload(os::Environment& environment, const std::string& library, const std::string& scratch);
+
+/// This process's environment, with the back end preloaded.
+os::Environment environment_with(Backend backend, const std::string& scratch);
+
+}  // namespace heisen::loader

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "heisen/options.hpp"
+#include "heisen/result.hpp"
+
+namespace heisen::loader {
+
+/// What keeps a back end from seeing all that an executable or shared object does, and how to mend it.
+/// A static runtime, another CUDA version and missing PTX are errors; on the CPU back end, use of the
+/// driver API or a library such as cuBLAS is a gap. Anything that is not readable ELF yields nothing.
+Evidence diagnose_binary(const std::string& path, Backend backend);
+
+}  // namespace heisen::loader

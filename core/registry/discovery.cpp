@@ -1,0 +1,53 @@
+#include "registry/discovery.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "heisen/options.hpp"
+#include "loader/installation.hpp"
+#include "os/process.hpp"
+#include "os/text.hpp"
+
+namespace heisen::registry {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> find_plugins(const std::vector<std::string>& folders) {
+  std::vector<std::string> plugins;
+  std::set<fs::path> seen;
+  const auto search = [&](const std::string& folder) {
+    std::error_code error;
+    std::set<fs::path> files;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+      if (entry.path().extension() == ".so") files.insert(fs::canonical(folder) / entry.path().filename());
+    }
+    for (const fs::path& file : files) {
+      std::error_code dangling;
+      const fs::path real = fs::canonical(file, dangling);
+      if (seen.insert(dangling ? file : real).second) plugins.push_back(file);
+    }
+    return error;
+  };
+  search(loader::path_of(loader::Part::plugins));
+  for (const std::string& folder : os::split(os::Environment().get("HEISEN_PLUGIN_PATH"), ":"))
+    search(folder);
+  for (const std::string& folder : folders) {
+    if (const std::error_code error = search(folder)) {
+      throw UsageError(fmt::format("cannot search '{}' for plugins: {}", folder, error.message()));
+    }
+  }
+  return plugins;
+}
+
+std::string readme_of(const std::string& plugin) {
+  const fs::path file = fs::path(plugin).replace_extension(".md");
+  try {
+    return fs::is_regular_file(file) ? os::read_file(file) : "";
+  } catch (const std::system_error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace heisen::registry

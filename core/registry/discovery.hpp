@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heisen::registry {
+
+/// The *.so files in Heisenlab's own plugin folder, in those of HEISEN_PLUGIN_PATH and in `folders`,
+/// in that order and each once. Throws UsageError when one of `folders` cannot be read.
+std::vector<std::string> find_plugins(const std::vector<std::string>& folders);
+
+/// The text of NAME.md beside NAME.so, or nothing.
+std::string readme_of(const std::string& plugin);
+
+}  // namespace heisen::registry

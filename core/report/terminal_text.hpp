@@ -1,0 +1,45 @@
+// The pieces that terminal output is built from.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "heisen/result.hpp"
+
+namespace heisen::report {
+
+enum class Tone : std::uint8_t { plain, strong, faint, good, doubtful, bad };
+
+struct Cell {
+  std::string text;
+  Tone tone = Tone::plain;
+};
+using Row = std::vector<Cell>;
+
+/// "buggy: global-race" or "fixed".
+std::string role_text(std::optional<Kind> bug);
+
+/// All text goes in through cells, which is where control characters are made harmless.
+class TerminalText {
+ public:
+  explicit TerminalText(bool colour) : m_colour(colour) {}
+
+  void line(const Row& cells = {});
+  /// Rows with their columns aligned.
+  void table(std::string_view indent, const std::vector<Row>& rows);
+  void finding(const Finding& finding);
+  /// Findings, then errors, gaps and notes.
+  void evidence(const Evidence& evidence);
+
+  const std::string& text() const { return m_text; }
+
+ private:
+  void remarks(const Cell& label, const std::vector<std::string>& remarks);
+
+  bool m_colour;
+  std::string m_text;
+};
+
+}  // namespace heisen::report

@@ -1,0 +1,1 @@
+scenarios += {'barrier-divergence': {'source': files('barrier_divergence.cu'), 'readme': files('README.md')}}

@@ -1,0 +1,1 @@
+scenarios += {'printf-heisenbug': {'source': files('printf_heisenbug.cu'), 'readme': files('README.md')}}

@@ -1,0 +1,1 @@
+scenarios += {'profiler-replay': {'source': files('profiler_replay.cu'), 'readme': files('README.md')}}
