@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "engine/selection.hpp"
 #include "engine/worker_process.hpp"
 #include "heisen/run.hpp"
 #include "loader/binary_diagnosis.hpp"
+#include "loader/installation.hpp"
 #include "registry/discovery.hpp"
 
 namespace heisen {
@@ -25,7 +27,8 @@ class Describer {
     if (!problems.errors.empty()) throw std::runtime_error(problems.errors.front());
 
     // The CPU back end needs neither a driver nor the real runtime.
-    if (!m_worker) m_worker.emplace(Backend::cpu, m_options);
+    const bool has_cpu = std::filesystem::exists(loader::path_of(loader::Part::cpu_backend));
+    if (!m_worker) m_worker.emplace(has_cpu ? Backend::cpu : Backend::gpu, m_options);
     m_worker->send({.describe = file});
     const double seconds =
         m_options.timeout_seconds > 0 ? std::max(m_options.timeout_seconds, 1.0) : default_loading_seconds;
