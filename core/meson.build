@@ -28,3 +28,5 @@ heisen_lib = shared_library('heisen',
   dependencies: [ptx_dep, findings_needs], version: meson.project_version(), soversion: 0, install: true)
 heisen_dep = declare_dependency(link_with: heisen_lib, include_directories: public_includes)
 install_subdir('include/heisen', install_dir: get_option('includedir'))
+# What the library starts or preloads, for tests to depend on.
+runner_parts = [worker, scout, gpu_backend, get_variable('cpu_backend', [])]

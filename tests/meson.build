@@ -20,3 +20,6 @@ test('source-lines-and-replay', executable('source-lines-test', 'findings/replay
   'findings/source_names_test.cpp', cpp_args: '-g1',
   dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')
 subdir('cpu/isa')
+
+subdir('engine')
+subdir('benchmarks/trial_rate')
