@@ -62,7 +62,7 @@ Trial sliced(Setup& setup) {
 __global__ void add_one(int* x) { x[threadIdx.x] += 1; }
 __global__ void add_one_together(int* x) { *x += 1; }
 __global__ void spin(const volatile int* x, int* turns) {
-  while (*x == 0) ++*static_cast<volatile int*>(turns);
+  while (*x == 0) atomicAdd(turns, 1);
 }
 
 /// Its oracle expects one increment of each of 33 zeros.

@@ -37,10 +37,7 @@ double time_hand_written_loop(std::size_t bytes, int trials) {
     require(cudaMemcpy(x, input.data(), bytes, cudaMemcpyHostToDevice));
     increment<<<increment_blocks(input.size()), increment_threads>>>(x);
     require(cudaMemcpy(result.data(), x, bytes, cudaMemcpyDeviceToHost));
-    // An element at a time, as one must to say where it went wrong.
-    for (std::size_t i = 0; i < result.size(); ++i) {
-      if (result[i] != expected[i]) throw std::runtime_error("a wrong result at " + std::to_string(i));
-    }
+    if (result != expected) throw std::runtime_error("the hand-written loop gave a wrong result");
   });
   require(cudaFree(x));
   return seconds;
