@@ -95,11 +95,9 @@ cpu::Ticket Dispatcher::enqueue(cpu::Request request) {
     };
   }
   const auto* launch = std::get_if<cpu::Launch>(&request.work);
-  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full) {
+  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full && is_selected(m_reporter.settings(), *launch)) {
     m_reporter.count_launch();
-    if (m_reporter.settings().replay_passes > 1 && is_selected(m_reporter.settings(), *launch)) {
-      return enqueue_and_replay(std::move(request));
-    }
+    if (m_reporter.settings().replay_passes > 1) return enqueue_and_replay(std::move(request));
   }
   return m_device.enqueue(std::move(request));
 }

@@ -138,7 +138,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 }
 
 void on_trap(int signal, siginfo_t* info, void* context) {
-  if (stepped_count == 0) return pass_to_program(signal, info, context);
+  if (stepped_count == 0 && info->si_code != TRAP_TRACE) return pass_to_program(signal, info, context);
   const int programs_errno = errno;
   set_single_step(*static_cast<ucontext_t*>(context), false);
   {

@@ -128,9 +128,9 @@ void perform(Transfer transfer, Form form, Stream& stream, Streams& streams, Dis
   } else if (form == Form::blocking && transfer.from == Place::pageable && transfer.to == Place::device) {
     // It waits for the stream's earlier work, but may return before its own bytes land.
     for (cpu::Work& part : operation.work) std::get<cpu::Copy>(part).nearly_synchronous = true;
-    const std::vector<cpu::Ticket> earlier = streams.outstanding(stream);
+    const cpu::Ticket earlier = streams.submit(stream, {.call = operation.call});
     dispatcher.wait(streams.submit(stream, std::move(operation)));
-    streams.synchronize(earlier);
+    dispatcher.synchronize(earlier);
   } else if (blocks_host(transfer, form)) {
     dispatcher.synchronize(streams.submit(stream, std::move(operation)));
   } else {

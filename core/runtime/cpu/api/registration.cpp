@@ -47,11 +47,10 @@ void __cudaRegisterManagedVar(void** handle, void** pointer, char* /*device_addr
   api<Needs::nothing>([&](Runtime&) { binary_of(handle).managed.push_back({pointer, name}); });
 }
 
-// Host code calls it before it first touches a managed variable. That may be in a host callback, after a
-// launch has loaded the module.
+// Host code calls it before it first touches a managed variable.
 char __cudaInitModule(void** handle) {
-  return static_cast<char>(api([&](Runtime& runtime) { runtime.modules.load(binary_of(handle)); }) ==
-                           cudaSuccess);
+  const auto load = [&](Runtime& runtime) { runtime.modules.load(binary_of(handle)); };
+  return static_cast<char>(api<Needs::nothing>(load) == cudaSuccess);
 }
 
 }  // extern "C"
