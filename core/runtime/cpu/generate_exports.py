@@ -18,7 +18,9 @@ NO_SUCH_ERROR = -1
 
 
 def exports(nm: str, library: Path) -> list[str]:
-    listing = subprocess.run([nm, "-D", "--defined-only", library], check=True, capture_output=True, text=True)
+    listing = subprocess.run(
+        [nm, "-D", "--defined-only", library], check=True, capture_output=True, text=True
+    )
     return sorted(set(re.findall(r" T (\w+)", listing.stdout)))
 
 
@@ -40,10 +42,7 @@ def per_thread_form(name: str, plain: str, parameters: list[str]) -> str:
 
 
 def stub(name: str) -> str:
-    return (
-        f'extern "C" [[gnu::weak]] int {name}() '
-        f'{{ return heisen::cudart::unsupported_call("{name}"); }}\n'
-    )
+    return f'extern "C" [[gnu::weak]] int {name}() {{ return heisen::cudart::unsupported_call("{name}"); }}\n'
 
 
 def error_texts(library: Path) -> str:
@@ -56,7 +55,9 @@ def error_texts(library: Path) -> str:
         return "{" + ", ".join(json.dumps(text.decode()) for text in pair) + "}"
 
     unknown = texts(NO_SUCH_ERROR)
-    cases = "".join(f"    case {code}: return {texts(code)};\n" for code in ERROR_CODES if texts(code) != unknown)
+    cases = "".join(
+        f"    case {code}: return {texts(code)};\n" for code in ERROR_CODES if texts(code) != unknown
+    )
     return (
         "heisen::cudart::ErrorText heisen::cudart::error_text(int code) {\n"
         f"  switch (code) {{\n{cases}    default: return {unknown};\n  }}\n}}\n"

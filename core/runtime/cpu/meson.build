@@ -1,9 +1,5 @@
-# It lies beside the headers' folder, or where the linker looks anyway.
-real_runtime = run_command(cpp.cmd_array(), '-B' + cuda_header_folder / '../lib',
-  '-B' + cuda_header_folder / '../lib64', '-print-file-name=libcudart.so', check: true).stdout().strip()
-
 generated_exports = custom_target('cpu-runtime-exports',
-  input: [real_runtime, cuda_header_folder / 'cuda_runtime_api.h'],
+  input: [toolkit_lib / 'libcudart.so', cuda_header_folder / 'cuda_runtime_api.h'],
   output: ['stubs.cpp', 'per_thread.cpp'],
   command: [find_program('generate_exports.py'), find_program('nm'), '@INPUT@', '@OUTPUT@'])
 
@@ -50,5 +46,5 @@ if is_variable('checks_dep')
     dependencies: [checks_dep, cpu_dep, ptx_dep, control_dep, replay_dep, dl_dep],
     link_args: ['-Wl,-soname,libcudart.so.13', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions', '-Wl,-z,defs',
       '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
-    link_depends: 'exports.map', install: true, install_dir: get_option('libdir') / 'heisenlab')
+    link_depends: 'exports.map', install: true, install_dir: support_dir)
 endif
