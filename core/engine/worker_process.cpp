@@ -24,9 +24,6 @@ WorkerProcess::WorkerProcess(Backend backend, const Options& options) : m_option
                       loader::environment_with(backend, m_scratch.path()),
                       {no_input.get(), STDERR_FILENO, STDERR_FILENO, workers_end.get()}};
   static_assert(worker_descriptor == 3);
-  // By default the driver feeds all streams through 8 queues, and those that share one take turns.
-  constexpr const char* queues = "CUDA_DEVICE_MAX_CONNECTIONS";
-  if (command.environment.get(queues).empty()) command.environment.set(queues, "16");
   m_process.emplace(command);
 }
 

@@ -20,7 +20,7 @@ std::shared_ptr<boost::dll::shared_library> open_library(const std::string& file
   } catch (const std::exception& error) {
     // Boost wraps the loader's own words, which are all that helps.
     std::string_view words = error.what();
-    constexpr std::string_view lead = "(dlerror: ";
+    constexpr std::string_view lead = "(dlerror system message: ";
     if (const std::size_t start = words.find(lead); start != std::string_view::npos) {
       words.remove_prefix(start + lead.size());
       words = words.substr(0, words.rfind("): "));
