@@ -105,10 +105,10 @@ TEST_CASE("errors and waits are a real GPU's") {
 
 TEST_CASE("correct uses of the runtime are clean under every policy") {
   for (const std::string name :
-       {"streams_and_events", "queries", "callbacks", "managed_memory", "stream_ordered_memory",
-        "pitched_copies", "symbols_and_reset", "captured_graph", "built_graph", "cooperative_launch",
-        "host_threads", "other_thread_ends_a_stall", "polling_pinned_flag", "polling_registered_flag",
-        "system_calls", "own_fault_handler", "forked_child"}) {
+       {"streams_and_events", "queries", "callbacks", "callback_holds_its_stream", "managed_memory",
+        "stream_ordered_memory", "pitched_copies", "symbols_and_reset", "captured_graph", "built_graph",
+        "cooperative_launch", "host_threads", "other_thread_ends_a_stall", "polling_pinned_flag",
+        "polling_registered_flag", "system_calls", "own_fault_handler", "forked_child"}) {
     for (const auto policy :
          {control::Policy::random, control::Policy::priority, control::Policy::in_order}) {
       INFO(name, " under ", control::policy_names.at(static_cast<int>(policy)));

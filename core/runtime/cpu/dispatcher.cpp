@@ -87,13 +87,7 @@ cpu::Ticket Dispatcher::enqueue(cpu::Request request) {
   if (const auto* copy = std::get_if<cpu::Copy>(&request.work); copy != nullptr && copy->staging) {
     m_backlog_bytes += copy->width * copy->rows;
   }
-  if (auto* function = std::get_if<cpu::HostFunction>(&request.work)) {
-    ++m_pending_callbacks;
-    function->call = [this, call = std::move(function->call)] {
-      --m_pending_callbacks;
-      call();
-    };
-  }
+  if (auto* function = std::get_if<cpu::HostFunction>(&request.work)) m_callbacks.adopt(*function);
   const auto* launch = std::get_if<cpu::Launch>(&request.work);
   if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full && is_selected(m_reporter.settings(), *launch)) {
     m_reporter.count_launch();
@@ -172,7 +166,8 @@ void Dispatcher::synchronize(const cpu::Ticket& ticket) {
 }
 
 Dispatcher::Clock::duration Dispatcher::age(Stall& stall) const {
-  if (stall.host_activity != host_activity()) stall = {host_activity(), Clock::now()};
+  if (stall.host_activity != host_activity() || m_callbacks.any_overdue())
+    stall = {host_activity(), Clock::now()};
   return Clock::now() - stall.since;
 }
 
@@ -180,7 +175,7 @@ Dispatcher::Clock::duration Dispatcher::age(Stall& stall) const {
 bool Dispatcher::wait_for_other_threads(Stall& stall) {
   const Clock::duration waited = age(stall);
   const auto threads = threads_in_process();
-  const bool is_alone = threads && *threads - m_helper_threads == 1;
+  const bool is_alone = !m_callbacks.any_overdue() && threads && *threads - m_helper_threads == 1;
   if (is_alone || waited >= patience) return false;
   const auto retry = stall.since + std::min<Clock::duration>(4 * waited + 1ms, patience);
   do {
@@ -230,7 +225,8 @@ void Dispatcher::require_health() const {
 }
 
 void Dispatcher::forget_work() {
-  m_pending_callbacks = m_backlog_bytes = m_failed_queries = 0;
+  m_callbacks.forget_all();
+  m_backlog_bytes = m_failed_queries = 0;
   m_backlog_mark = m_newest = nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "runtime/cpu/allocations.hpp"
+#include "runtime/cpu/callbacks.hpp"
 #include "runtime/cpu/gate.hpp"
 
 namespace heisen::cudart {
@@ -21,7 +22,7 @@ class Dispatcher {
                       const cpu::HostCall& call);
   std::uint64_t new_queue() { return ++m_queues; }
   std::uint64_t enqueued() const { return m_enqueued; }
-  bool has_pending_callback() const { return m_pending_callbacks != 0; }
+  bool has_pending_callback() const { return m_callbacks.any_pending(); }
 
   /// Runs until `ticket` has ended, or all work when it is null. That alone orders nothing.
   void wait(const cpu::Ticket& ticket);
@@ -65,8 +66,9 @@ class Dispatcher {
   PageGuard& m_guard;
   Allocations& m_allocations;
   Reporter& m_reporter;
+  Callbacks m_callbacks{m_guard};
   cpu::Scrutiny m_scrutiny = cpu::Scrutiny::full;
-  std::uint64_t m_queues = 0, m_enqueued = 0, m_pending_callbacks = 0;
+  std::uint64_t m_queues = 0, m_enqueued = 0;
   int m_waiters = 0, m_helper_threads = 0;
   unsigned m_failed_queries = 0;
   Stall m_query_stall;

@@ -104,8 +104,9 @@ bool serve_fault(Runtime& runtime, cpu::Address address, ucontext_t& context) {
   const Span page = pages_around({address, address + 1});
   if (runtime.guard.watched_near(page).empty()) return false;
   if (Gate::is_held_here()) {  // The runtime follows a pointer that the program gave it.
+    if (!runtime.guard.is_closed()) return false;
     runtime.guard.spoil();
-    return runtime.guard.is_closed() && PageGuard::unprotect(page);
+    return PageGuard::unprotect(page);
   }
   const auto stack = findings::HostStack::capture();
   const std::lock_guard lock(runtime.gate);

@@ -36,6 +36,8 @@ void Gate::unlock() {
 
 bool Gate::is_held_here() { return held_here; }
 
+void Gate::bar_this_thread() { held_here = true; }
+
 bool Gate::has_queue() {
   const std::lock_guard lock(m_mutex);
   return m_next_turn > m_turn + 1;

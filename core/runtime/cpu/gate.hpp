@@ -15,8 +15,10 @@ class Gate {
 
   void lock();
   void unlock();
-  /// True in the runtime's own code, and so in a host callback too.
+  /// True in the runtime's own code, and on a barred thread: neither may enter.
   static bool is_held_here();
+  /// For a host callback's thread, which the holder of the gate is waiting for.
+  static void bar_this_thread();
   bool has_queue();
 
   /// Passes on what device code has printed, when the gate is next left. Not sooner, because a thread

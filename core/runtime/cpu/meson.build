@@ -18,6 +18,7 @@ cpu_runtime_sources = files(
   'api/registration.cpp',
   'api/streams.cpp',
   'background_runner.cpp',
+  'callbacks.cpp',
   'dispatcher.cpp',
   'executable.cpp',
   'fault_handler.cpp',

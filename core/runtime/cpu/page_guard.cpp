@@ -71,7 +71,7 @@ void PageGuard::open() {
 }
 
 void PageGuard::settle() {
-  if (m_ranges.empty() || !m_device.has_unacknowledged_work() || m_device.halt()) {
+  if (m_ranges.empty() || m_held_open || !m_device.has_unacknowledged_work() || m_device.halt()) {
     open();
   } else if (!m_closed || m_stale) {
     close();

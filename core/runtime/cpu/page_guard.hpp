@@ -52,6 +52,7 @@ class PageGuard {
   void open();
   /// Before control goes back to the program: closes or opens, as the device's work requires.
   void settle();
+  void hold_open(bool hold) { m_held_open = hold; }
   /// Pages that were left open may be in use again.
   void expect_new_work() { m_stale = m_stale || m_has_gaps; }
   bool is_closed() const { return m_closed; }
@@ -104,6 +105,7 @@ class PageGuard {
   std::vector<Span> m_loans;
   std::uint64_t m_writes_seen = 0;
   bool m_closed = false;
+  bool m_held_open = false;
   bool m_stale = false;
   bool m_has_gaps = false;  ///< Closed, but some page is not fully protected.
   bool m_has_unseen_reads = false;

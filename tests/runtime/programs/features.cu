@@ -91,6 +91,24 @@ void callbacks() {
   EXPECT(seen == 5);
 }
 
+void callback_holds_its_stream() {
+  static std::atomic<bool> may_go = false;
+  int *held = pinned_zeros(), *free = device_zeros();
+  cudaStream_t stream = new_stream();
+  const auto hold = [](void* first) {
+    while (!may_go) usleep(1000);
+    *static_cast<int*>(first) = 1;
+  };
+  CUDA(cudaLaunchHostFunc(stream, hold, held));
+  add<<<1, 32, 0, stream>>>(held, 1);
+  EXPECT(cudaStreamQuery(stream) == cudaErrorNotReady);
+  add<<<1, 32>>>(free, 1);
+  EXPECT(fetch(free) == 1);
+  may_go = true;
+  CUDA(cudaStreamSynchronize(stream));
+  EXPECT(*held == 2);
+}
+
 void managed_memory() {
   int* data = nullptr;
   CUDA(cudaMallocManaged(&data, 32 * sizeof(int)));
@@ -364,6 +382,7 @@ int main(int argc, char** argv) {
                   {CASE(streams_and_events),
                    CASE(queries),
                    CASE(callbacks),
+                   CASE(callback_holds_its_stream),
                    CASE(managed_memory),
                    CASE(stream_ordered_memory),
                    CASE(pitched_copies),
