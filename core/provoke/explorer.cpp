@@ -1,0 +1,95 @@
+#include "provoke/explorer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "findings/source_names.hpp"
+#include "heisen/options.hpp"
+
+namespace heisen::provoke {
+namespace {
+
+using gpu::Feature;
+using gpu::Unit;
+
+struct Shape {
+  Unit unit;
+  std::uint32_t share;
+};
+// Their number is odd, so that each meets both ways of choosing points.
+constexpr std::array<Shape, 7> shapes = {{{Unit::warp, 50},
+                                          {Unit::warp, 100},
+                                          {Unit::lane, 50},
+                                          {Unit::block, 50},
+                                          {Unit::warp, 20},
+                                          {Unit::lane, 15},
+                                          {Unit::block, 100}}};
+constexpr std::array<std::uint32_t, 3> densities = {50, 100, 25};
+
+/// From a quarter of `scale` to 16 times it, each doubling being less likely than the last.
+std::uint32_t heavy_tailed(std::uint32_t scale, std::uint64_t draw) {
+  constexpr std::array<unsigned, 16> doublings = {0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6};
+  return scale / 4 << doublings.at(draw % doublings.size());
+}
+
+}  // namespace
+
+Request Request::parse(const std::string& text) {
+  try {
+    const gpu::Plan plan = gpu::Plan::parse(text);
+    return {plan.features, text.find(':') != std::string::npos ? std::optional(plan) : std::nullopt};
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(fmt::format("--provoke takes none, all, a list or a plan: {}", error.what()));
+  }
+}
+
+Explorer::Explorer(Request request, std::uint64_t seed, std::uint32_t hold_scale_ns)
+    : m_request(std::move(request)), m_seed(seed), m_hold_scale_ns(hold_scale_ns) {}
+
+void Explorer::learn(std::span<const control::HoldPoint> points) {
+  for (const control::HoldPoint& point : points)
+    if (std::ranges::count(m_points, point.id, &control::HoldPoint::id) == 0) m_points.push_back(point);
+  const auto rank = [](const control::HoldPoint& point) {
+    return std::tuple(findings::is_library_file(point.location.file), point.location.role == "read",
+                      point.id);
+  };
+  std::ranges::sort(m_points, {}, rank);
+}
+
+void Explorer::add_point_in_turn(gpu::Plan& plan, bool on_host, std::uint64_t turn) const {
+  const auto count = std::ranges::count(m_points, on_host, &control::HoldPoint::on_host);
+  if (count == 0) return;
+  turn %= count;
+  for (const control::HoldPoint& point : m_points)
+    if (point.on_host == on_host && turn-- == 0) return plan.points.push_back(point.id);
+}
+
+gpu::Plan Explorer::plan(std::uint64_t index) const {
+  if (m_request.exact) return *m_request.exact;
+  constexpr int not_a_number = 0xFF;
+  constexpr std::uint32_t delay_scale_ns = 16'000;
+  gpu::Plan plan{.features = m_request.allowed};
+  if (index == 0) {
+    const gpu::Features calm =
+        plan.features & gpu::Features{Feature::poison, Feature::guards, Feature::copies, Feature::watch};
+    if (!calm.empty()) return {.features = calm, .poison_byte = not_a_number};
+  }
+  const std::uint64_t draw = gpu::mix(m_seed, index);
+  const Shape shape = shapes.at((index + shapes.size() - 1) % shapes.size());
+  plan.unit = shape.unit;
+  plan.share = shape.share;
+  plan.delay_ns = heavy_tailed(delay_scale_ns, draw);
+  plan.hold_ns = std::min(heavy_tailed(m_hold_scale_ns, draw >> 8), gpu::Plan::max_hold_ns);
+  plan.density = densities.at(index / 2 % densities.size());
+  plan.choice = draw >> 48;
+  if (index % 2 == 0 && index != 0) {
+    add_point_in_turn(plan, false, index / 2 - 1);
+    add_point_in_turn(plan, true, index / 2 - 1);
+  }
+  return plan;
+}
+
+}  // namespace heisen::provoke

@@ -1,0 +1,183 @@
+// Greedy shrinking under noise. A smaller plan is kept when it fails nearly as often as the best
+// rate seen, which never drops, so small losses do not add up. Points are reduced by delta debugging:
+// try each part alone, then without each part, and split finer when neither works.
+#include "provoke/shrink.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace heisen::provoke {
+namespace {
+
+using control::HoldPoint;
+using gpu::Feature;
+using gpu::Plan;
+
+constexpr double good_enough = 0.98;
+constexpr double tolerated_loss = 0.03;
+
+class Shrinker {
+ public:
+  Shrinker(Plan plan, std::span<const HoldPoint> points, const Experiment& experiment, std::uint64_t batch)
+      : m_plan(std::move(plan)), m_points(points), m_experiment(experiment), m_batch(batch) {}
+
+  Plan run() {
+    list_points(m_plan);
+    m_rate = rate_of(m_plan, 0);
+    // A plan that seldom fails cannot tell a good step from a bad one.
+    if (m_rate < 0.5) sharpen();
+    if (m_rate == 0) return m_plan;
+    for (const Feature feature : {Feature::streams, Feature::delays, Feature::watch, Feature::poison,
+                                  Feature::copies, Feature::guards})
+      drop(feature);
+    drop_points();
+    sharpen();
+    return m_plan;
+  }
+
+ private:
+  void list_points(Plan& plan) const {
+    const std::vector<HoldPoint> held = held_points(plan, m_points);
+    plan.points.clear();
+    for (const HoldPoint& point : held) plan.points.push_back(point.id);
+    // With none listed, the plan would draw its points again.
+    for (const bool on_host : {false, true})
+      if (std::ranges::count(held, on_host, &HoldPoint::on_host) == 0 && !m_points.empty())
+        plan.features.set(on_host ? Feature::streams : Feature::delays, false);
+  }
+
+  /// It gives up early on a plan that can no longer reach `needed`.
+  double rate_of(const Plan& plan, double needed) {
+    Rate total;
+    const std::uint64_t step = (m_batch + 3) / 4;
+    while (!m_ended && total.trials < m_batch) {
+      const Rate part = m_experiment(plan, step);
+      m_ended = part.trials == 0;
+      total = {total.trials + part.trials, total.failures + part.failures};
+      if (static_cast<double>(total.trials - total.failures) > (1 - needed) * static_cast<double>(m_batch))
+        return 0;
+    }
+    return m_ended ? 0 : static_cast<double>(total.failures) / static_cast<double>(total.trials);
+  }
+
+  bool adopt_if(const Plan& candidate, double needed) {
+    if (candidate == m_plan || candidate.features.empty()) return false;
+    const double rate = rate_of(candidate, needed);
+    if (rate == 0 || rate < needed) return false;
+    m_plan = candidate;
+    m_rate = std::max(m_rate, rate);
+    return true;
+  }
+
+  bool adopt_smaller(Plan candidate) {
+    list_points(candidate);
+    return adopt_if(candidate, m_rate >= good_enough ? m_rate - tolerated_loss : m_rate * 0.75);
+  }
+
+  void drop(Feature feature) {
+    Plan candidate = m_plan;
+    candidate.features.set(feature, false);
+    adopt_smaller(candidate);
+  }
+
+  bool try_parts(std::size_t parts, bool alone) {
+    const std::vector<gpu::PointId> all = m_plan.points;
+    for (std::size_t part = 0; part < parts; ++part) {
+      Plan candidate = m_plan;
+      candidate.points.clear();
+      for (std::size_t i = 0; i < all.size(); ++i)
+        if ((i * parts / all.size() == part) == alone) candidate.points.push_back(all[i]);
+      if (adopt_smaller(candidate)) return true;
+    }
+    return false;
+  }
+
+  void drop_points() {
+    for (std::size_t parts = 2; m_plan.points.size() > 1 && !m_ended;) {
+      parts = std::min(parts, m_plan.points.size());
+      if (try_parts(parts, true)) {
+        parts = 2;
+      } else if (parts == 2 || !try_parts(parts, false)) {
+        if (parts == m_plan.points.size()) return;
+        parts *= 2;
+      }
+    }
+  }
+
+  /// Hill climbing over the plan's shape.
+  void sharpen() {
+    const auto vary = [&](Feature feature, auto Plan::*field, auto value) {
+      Plan candidate = m_plan;
+      candidate.*field = value;
+      if (m_rate < good_enough && m_plan.features.has(feature)) adopt_if(candidate, m_rate + 0.01);
+    };
+    for (const int byte : {0xFF, 0x7F, 0x01, 0x00}) vary(Feature::poison, &Plan::poison_byte, byte);
+    vary(Feature::streams, &Plan::hold_ns, std::min(m_plan.hold_ns * 4, Plan::max_hold_ns));
+    for (int round = 0; round < 2; ++round) {
+      vary(Feature::delays, &Plan::delay_ns, std::min(m_plan.delay_ns * 3, Plan::max_delay_ns));
+      for (const gpu::Unit unit : {gpu::Unit::warp, gpu::Unit::lane, gpu::Unit::block})
+        vary(Feature::delays, &Plan::unit, unit);
+      for (const std::uint32_t share : {100U, 50U, 20U}) vary(Feature::delays, &Plan::share, share);
+    }
+  }
+
+  Plan m_plan;
+  std::span<const HoldPoint> m_points;
+  const Experiment& m_experiment;
+  std::uint64_t m_batch;
+  double m_rate = 0;
+  bool m_ended = false;
+};
+
+std::string place_of(const HoldPoint& point) {
+  const Location& at = point.location;
+  if (at.file.empty()) return fmt::format("a {}{}", at.role, at.kernel.empty() ? "" : " in " + at.kernel);
+  return fmt::format("line {} of {} (the {})", at.line, at.file.substr(at.file.rfind('/') + 1), at.role);
+}
+
+std::string listed(const std::vector<std::string>& parts) {
+  std::string text;
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    text += (i == 0 ? "" : i + 1 == parts.size() ? " and " : ", ") + parts[i];
+  return text;
+}
+
+}  // namespace
+
+std::vector<HoldPoint> held_points(const Plan& plan, std::span<const HoldPoint> points) {
+  std::vector<HoldPoint> held;
+  for (const HoldPoint& point : points)
+    if (plan.features.has(point.on_host ? Feature::streams : Feature::delays) && plan.holds_back(point.id))
+      held.push_back(point);
+  return held;
+}
+
+Plan shrink(Plan failing, std::span<const HoldPoint> points, const Experiment& experiment,
+            std::uint64_t batch) {
+  return Shrinker(std::move(failing), points, experiment, batch).run();
+}
+
+std::string describe(const Plan& plan, std::span<const HoldPoint> points, Rate rate,
+                     std::string_view trials_word) {
+  constexpr std::size_t most_named = 4;
+  const std::vector<HoldPoint> held = held_points(plan, points);
+  std::vector<std::string> places, causes;
+  for (const HoldPoint& point : std::span(held).first(std::min(held.size(), most_named)))
+    places.push_back(place_of(point));
+  if (held.size() > most_named) places.push_back(fmt::format("{} more", held.size() - most_named));
+  if (!places.empty()) causes.push_back("holding back " + listed(places));
+  if (plan.features.has(Feature::poison))
+    causes.push_back(plan.poison_byte < 0
+                         ? "poisoning undefined values"
+                         : fmt::format("filling undefined values with 0x{:02X}", plan.poison_byte));
+  if (plan.features.has(Feature::copies)) causes.emplace_back("keeping cp.async back until its wait");
+  if (plan.features.has(Feature::watch)) causes.emplace_back("pausing after accesses");
+  if (causes.empty())
+    causes.emplace_back(plan.features.has(Feature::guards) ? "adding guard bands" : "rewriting its kernels");
+  return fmt::format("{} makes it fail in {} of {} {}", listed(causes), rate.failures, rate.trials,
+                     trials_word);
+}
+
+}  // namespace heisen::provoke

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "control/messages.hpp"
+#include "gpu/plan.hpp"
+#include "heisen/statistics.hpp"
+
+namespace heisen::provoke {
+
+/// Runs trials under a plan, on seeds never used before. It may run fewer than asked, and once it
+/// runs none the search ends with what it has.
+using Experiment = std::function<Rate(const gpu::Plan& plan, std::uint64_t trials)>;
+
+/// From a plan that has failed, finds one that fails more often and does less: the fewest features
+/// and the fewest of `points`. Each candidate gets up to `batch` trials. Choosing among candidates
+/// flatters the winner, so measure its rate afresh.
+gpu::Plan shrink(gpu::Plan failing, std::span<const control::HoldPoint> points, const Experiment& experiment,
+                 std::uint64_t batch);
+
+/// The points that a plan holds back.
+std::vector<control::HoldPoint> held_points(const gpu::Plan& plan,
+                                            std::span<const control::HoldPoint> points);
+
+/// "holding back line 14 of a.cu (the write) makes it fail in 97 of 100 trials"
+std::string describe(const gpu::Plan& plan, std::span<const control::HoldPoint> points, Rate rate,
+                     std::string_view trials_word);
+
+}  // namespace heisen::provoke
