@@ -1,5 +1,5 @@
 // Shared arrays lie side by side, so the hardware never notices an overrun of one. Wherever an
-// access's array is known, its offset is compared with that array's size.
+// access's array is known, its offset is compared with that array's size, in the executions that are sampled.
 #include <bit>
 
 #include "gpu/twin.hpp"

@@ -62,7 +62,7 @@ void linear_index(Code& code, const char* into, const char* index, const char* e
   }
 }
 
-/// Says who this thread is, and whether it is watched and delayed.
+/// Says who this thread is, and whether its block is sampled.
 void enter_kernel(Code& code) {
   linear_index(code, "%hl_thread", "tid", "ntid");
   linear_index(code, "%hl_t4", "ctaid", "nctaid");
@@ -71,8 +71,7 @@ void enter_kernel(Code& code) {
   load_word(code, "%hl_t0", offsetof(LaunchWords, seed));
   code.add("mad.lo.u32 %hl_block_seed, %hl_t4, 0x9E3779B1, %hl_t0;");
   stir(code, "%hl_block_seed");
-  code.add("shr.u32 %hl_t0, %hl_thread, 5; add.u32 %hl_warp_seed, %hl_block_seed, %hl_t0;");
-  stir(code, "%hl_warp_seed");
+  code.add("shr.u32 %hl_t0, %hl_thread, 5; mad.lo.u32 %hl_warp_seed, %hl_t0, 0x2545F491, %hl_block_seed;");
 
   // Bugs gather at the edges, so the first and the last block are in every sample.
   code.add(
@@ -82,6 +81,15 @@ void enter_kernel(Code& code) {
   code.add("shr.u32 %hl_t0, %hl_block_seed, 16; setp.lt.or.u32 %hl_p, %hl_t0, %hl_t1, %hl_q;");
   code.add("and.b32 %hl_t0, %hl_flags, {}; selp.u32 %hl_sampled, %hl_t0, 0, %hl_p;",
            LaunchWords::watch | LaunchWords::guards);
+  code.add("mov.u32 %hl_rounds, 0;");
+}
+
+/// Follows `enter_kernel`, whose %hl_q says whether the block is at an edge.
+void choose_delay(Code& code) {
+  load_word(code, "%hl_t3", offsetof(LaunchWords, delay_ns));
+  code.add(
+      "mov.u32 %hl_sleep, 0; mov.u32 %hl_started, 0; setp.eq.u32 %hl_p, %hl_t3, 0; @%hl_p bra.uni "
+      "$hl_undelayed;");
   load_word(code, "%hl_t1", offsetof(LaunchWords, delayed_blocks));
   code.add("and.b32 %hl_t0, %hl_block_seed, 65535; setp.lt.or.u32 %hl_q, %hl_t0, %hl_t1, %hl_q;");
 
@@ -89,7 +97,6 @@ void enter_kernel(Code& code) {
   code.add("and.b32 %hl_t2, %hl_thread, %hl_t0; xor.b32 %hl_t2, %hl_t2, %hl_block_seed;");
   stir(code, "%hl_t2");
   load_word(code, "%hl_t1", offsetof(LaunchWords, delayed_units));
-  load_word(code, "%hl_t3", offsetof(LaunchWords, delay_ns));
   // A unit's delay is from a quarter of the plan's to all of it, and is slept in two halves.
   code.add(R"(
     shr.u32 %hl_t0, %hl_t2, 16;
@@ -100,7 +107,7 @@ void enter_kernel(Code& code) {
     shr.u32 %hl_t0, %hl_t0, 10;
     selp.u32 %hl_sleep, %hl_t0, 0, %hl_p;
     mov.u32 %hl_started, %clock;
-    mov.u32 %hl_rounds, 0;)");
+    $hl_undelayed:)");
 }
 
 void derive_predicates(Code& code) {
@@ -183,6 +190,7 @@ class Context {
       if (slot.parameter_offset)
         code.add("ld.param.b{} %hl_{}, [hl_words+{}];", slot.bits, slot.name, *slot.parameter_offset);
     enter_kernel(code);
+    choose_delay(code);
     if (m_callees.empty()) return;
     code.add(".local .align 16 .b8 hl_local[{}]; mov.u64 %hl_frame, hl_local;",
              m_slots.back().frame_offset + 8);

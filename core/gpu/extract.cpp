@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "findings/source_names.hpp"
 #include "gpu/twin.hpp"
@@ -135,10 +136,15 @@ class Extractor {
         throw calls_by_pointer();
       if (symbol == nullptr) continue;
       operand.name = symbol->function != nullptr ? copy_function(*symbol) : variable_name(*symbol);
-      if (operand.form == Operand::Form::name && operand.value != 0 && operand.name.starts_with('%')) {
-        routine.before(at).add("add.u64 %hl_d0, {}, {};", operand.name, operand.value);
-        operand = {.name = "%hl_d0"};
-      }
+    }
+    // A variable's name can carry an offset, and the register that has replaced it cannot.
+    if (std::vector<Operand>& operands = instruction.operands;
+        operands.size() == 2 && operands[1].form == Operand::Form::name &&
+        operands[1].name.starts_with("%hl_variable") && operands[1].value != 0) {
+      const Operand offset{.form = Operand::Form::integer, .value = std::exchange(operands[1].value, 0)};
+      operands.push_back(offset);
+      instruction.opcode = "add";
+      instruction.modifiers = {"u64"};
     }
   }
 

@@ -30,16 +30,18 @@ LaunchWords launch_words(const Plan& plan, std::uint64_t seed, LaunchSize size,
       .poison_word = plan.poison(seed) * 0x01010101U,
       .watched_blocks = std::max(chance(fully_watched_warps, warps), least_watched),
       // Few warps give few chances to meet, so each looks longer and more often.
-      .watched_rounds = small ? 32U : 1U,
+      .watched_rounds = small ? 256U : 1U,
       .wait_mask = (small ? 512U << (mix(seed, 2) % 4) : 256U) - 1,
   };
   if (!plan.features.has(Feature::delays)) return words;
   words.delayed_blocks = chance(fully_delayed_blocks, size.blocks);
   words.delayed_units = chance(plan.share, 100);
   words.unit_mask = plan.unit == Unit::lane ? ~0U : plan.unit == Unit::warp ? ~31U : 0U;
-  words.delay_ns = plan.delay_ns;
   for (std::size_t i = 0; i < points.size(); ++i)
-    if (plan.holds_back(points[i])) words.points[i % LaunchWords::point_bits / 32] |= 1U << (i % 32);
+    if (plan.holds_back(points[i])) {
+      words.points[i % LaunchWords::point_bits / 32] |= 1U << (i % 32);
+      words.delay_ns = plan.delay_ns;
+    }
   return words;
 }
 

@@ -78,9 +78,11 @@ RewrittenKernel rewrite(const RewriteRequest& request) {
   poison_heap(twin);
   for (Routine& routine : twin.routines) {
     const std::vector<Access> accesses = find_accesses(twin, routine);
+    Sampling sampling(routine);
+    sampling.add_bypasses(accesses);
     add_delays(twin, routine, accesses);
     check_shared_bounds(twin, routine, accesses);
-    add_watch(twin, routine, accesses);
+    add_watch(twin, routine, sampling, accesses);
     hold_async_copies(twin, routine, accesses);
     poison_absent_lanes(routine);
   }

@@ -59,39 +59,51 @@ std::string Routine::new_register(std::uint32_t bits) {
   return name;
 }
 
+bool Routine::is_outermost_variable(std::size_t at) const {
+  return m_scope_of_statement[at] == 0 && std::holds_alternative<ptx::Variable>(m_function.body[at]);
+}
+
+void Routine::emit(std::size_t at, std::vector<ptx::Statement>& body) {
+  ptx::Statement& statement = m_function.body[at];
+  const auto* pragma = std::get_if<ptx::Pragma>(&statement);
+  if (is_outermost_variable(at) || std::holds_alternative<ptx::Loc>(statement) ||
+      (pragma != nullptr && pragma->text.starts_with("used_bytes_mask")))
+    return;
+  const auto edit = m_edits.find(at);
+  if (edit == m_edits.end()) return body.push_back(std::move(statement));
+  if (ptx::Instruction* guarded = instruction(at); guarded != nullptr && !guarded->guard.empty()) {
+    const std::string skip = new_label();
+    Code().add("@{}{} bra {};", guarded->guard_negated ? "" : "!", guarded->guard, skip).append_to(body);
+    guarded->guard.clear();
+    guarded->guard_negated = false;
+    edit->second.after.add("{}:", skip);
+  }
+  edit->second.before.append_to(body);
+  body.push_back(std::move(statement));
+  edit->second.after.append_to(body);
+}
+
 ptx::Function Routine::finish() && {
   std::vector<ptx::Statement> body;
   m_declarations.append_to(body);
   // The prologue may use the function's own variables, which can be declared anywhere in it.
-  const auto is_outermost_variable = [&](std::size_t at) {
-    return m_scope_of_statement[at] == 0 && std::holds_alternative<ptx::Variable>(m_function.body[at]);
-  };
   for (std::size_t at = 0; at < size(); ++at)
     if (is_outermost_variable(at)) body.push_back(m_function.body[at]);
   m_prologue.append_to(body);
 
-  for (std::size_t at = 0; at < size(); ++at) {
-    ptx::Statement& statement = m_function.body[at];
-    const auto* pragma = std::get_if<ptx::Pragma>(&statement);
-    if (is_outermost_variable(at) || std::holds_alternative<ptx::Loc>(statement) ||
-        (pragma != nullptr && pragma->text.starts_with("used_bytes_mask")))
-      continue;
-    const auto edit = m_edits.find(at);
-    if (edit == m_edits.end()) {
-      body.push_back(std::move(statement));
+  for (std::size_t at = 0; at < size();) {
+    const auto bypass = m_bypasses.find(at);
+    if (bypass == m_bypasses.end()) {
+      emit(at++, body);
       continue;
     }
-    if (ptx::Instruction* guarded = instruction(at); guarded != nullptr && !guarded->guard.empty()) {
-      const std::string skip = new_label();
-      Code()
-          .add("@{}{} bra {};", std::exchange(guarded->guard_negated, false) ? "" : "!",
-               std::exchange(guarded->guard, {}), skip)
-          .append_to(body);
-      edit->second.after.add("{}:", skip);
-    }
-    edit->second.before.append_to(body);
-    body.push_back(std::move(statement));
-    edit->second.after.append_to(body);
+    const std::string attended = new_label(), joined = new_label();
+    bypass->second.test.add("@!%hl_p bra {};", attended).append_to(body);
+    for (std::size_t copied = at; copied <= bypass->second.last; ++copied)
+      if (instruction(copied) != nullptr) body.push_back(m_function.body[copied]);
+    Code().add("bra {}; {}:", joined, attended).append_to(body);
+    while (at <= bypass->second.last) emit(at++, body);
+    body.emplace_back(ptx::Label{joined});
   }
   m_function.body = std::move(body);
   return std::move(m_function);

@@ -56,6 +56,10 @@ class Routine {
   Code& after(std::size_t at) { return m_edits[at].after; }
   /// Runs first in the function.
   Code& prologue() { return m_prologue; }
+  /// Where `test` sets %hl_p, statements `first` to `last` run with none of the code around them.
+  void add_bypass(std::size_t first, std::size_t last, Code test) {
+    m_bypasses[first] = {last, std::move(test)};
+  }
   std::string new_register(std::uint32_t bits);
   std::string new_label() { return fmt::format("$hl_{}", m_labels++); }
 
@@ -66,10 +70,17 @@ class Routine {
   struct Edit {
     Code before, after;
   };
+  struct Bypass {
+    std::size_t last = 0;
+    Code test{};
+  };
   struct Scope {
     std::size_t parent = 0;
     std::map<std::string, ptx::Variable, std::less<>> declared{};
   };
+
+  bool is_outermost_variable(std::size_t at) const;
+  void emit(std::size_t at, std::vector<ptx::Statement>& body);
 
   const ptx::Module* m_unit;
   ptx::Function m_function;
@@ -77,6 +88,7 @@ class Routine {
   std::vector<Scope> m_scopes;
   std::vector<std::size_t> m_scope_of_statement;
   std::map<std::size_t, Edit> m_edits;
+  std::map<std::size_t, Bypass> m_bypasses;
   Code m_declarations, m_prologue;
   std::size_t m_labels = 0, m_registers = 0;
 };

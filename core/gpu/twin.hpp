@@ -14,6 +14,7 @@
 #include "gpu/access.hpp"
 #include "gpu/rewrite.hpp"
 #include "gpu/routine.hpp"
+#include "gpu/sampling.hpp"
 
 namespace heisen::gpu {
 
@@ -44,7 +45,7 @@ Twin extract(const RewriteRequest& request);
 // Each pass takes the accesses of one routine, as `find_accesses` gave them.
 void add_delays(Twin& twin, Routine& routine, const std::vector<Access>& accesses);
 void check_shared_bounds(Twin& twin, Routine& routine, const std::vector<Access>& accesses);
-void add_watch(Twin& twin, Routine& routine, const std::vector<Access>& accesses);
+void add_watch(Twin& twin, Routine& routine, const Sampling& sampling, const std::vector<Access>& accesses);
 void hold_async_copies(Twin& twin, Routine& routine, const std::vector<Access>& accesses);
 void poison_absent_lanes(Routine& routine);
 void poison_shared_memory(Twin& twin);

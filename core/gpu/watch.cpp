@@ -6,9 +6,7 @@
 // Blind spots: a race whose accesses do not come close in time, equal values from different warps,
 // and volatile accesses. Large grids watch a sample of their blocks, and loops a sample of their rounds.
 #include <algorithm>
-#include <map>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "gpu/twin.hpp"
@@ -31,10 +29,10 @@ struct Piece {
 
 class Watch {
  public:
-  Watch(Twin& twin, Routine& routine) : m_twin(twin), m_routine(routine), m_repeats(routine.size()) {}
+  Watch(Twin& twin, Routine& routine, const Sampling& sampling)
+      : m_twin(twin), m_routine(routine), m_sampling(sampling) {}
 
   void run(const std::vector<Access>& accesses) {
-    mark_loops();
     auto access = accesses.begin();
     for (std::size_t at = 0; at < m_routine.size(); ++at) {
       const bool is_access = access != accesses.end() && access->at == at;
@@ -48,45 +46,9 @@ class Watch {
   }
 
  private:
-  /// Counts a round of a loop, or a call, and decides whether to watch it.
-  static void count_round(Code& code) {
-    code.add(R"(
-      add.u32 %hl_rounds, %hl_rounds, 1;
-      add.u32 %hl_t0, %hl_rounds, %hl_block_seed;
-      mul.lo.u32 %hl_t0, %hl_t0, 0x9E3779B1;
-      setp.lt.u32 %hl_p, %hl_t0, 0x10000000;
-      setp.le.or.u32 %hl_p, %hl_rounds, %hl_watched_rounds, %hl_p;
-      and.pred %hl_watch_round, %hl_p, %hl_watch_block;)");
-  }
-
-  void mark_loops() {
-    if (!m_routine.function().is_kernel) {
-      count_round(m_routine.prologue());
-      m_repeats.assign(m_routine.size(), true);
-    }
-    std::map<std::string_view, std::size_t> labels;
-    std::map<std::size_t, std::size_t> loop_ends;
-    for (std::size_t at = 0; at < m_routine.size(); ++at) {
-      const ptx::Statement& statement = m_routine.function().body[at];
-      if (const auto* label = std::get_if<ptx::Label>(&statement)) labels[label->name] = at;
-      if (const auto* table = std::get_if<ptx::BranchTargets>(&statement))
-        m_branch_targets.insert(table->labels.begin(), table->labels.end());
-      const ptx::Instruction* branch = m_routine.instruction(at);
-      if (branch == nullptr || branch->opcode != "bra" || branch->operands.empty()) continue;
-      m_branch_targets.insert(branch->operands[0].name);
-      if (const auto head = labels.find(branch->operands[0].name); head != labels.end())
-        loop_ends[head->second] = at;
-    }
-    for (const auto& [head, end] : loop_ends) {
-      count_round(m_routine.after(head));
-      std::fill(m_repeats.begin() + head, m_repeats.begin() + end, true);
-    }
-  }
-
   /// True too where control flow joins, since the loads before it may not have run.
   bool may_order_threads(std::size_t at) const {
-    if (const auto* label = std::get_if<ptx::Label>(&m_routine.function().body[at]))
-      return m_branch_targets.contains(label->name);
+    if (m_sampling.starts_region(at)) return true;
     const ptx::Instruction* instruction = m_routine.instruction(at);
     constexpr std::string_view ordering[] = {"bar", "barrier", "mbarrier", "membar", "fence", "call"};
     return instruction != nullptr && std::ranges::count(ordering, instruction->opcode) != 0;
@@ -136,7 +98,7 @@ class Watch {
 
   /// A generic address may lie in the thread's own local memory, where all lanes have the same one.
   void skip_unless_watched(Code& code, const Access& access, const std::string& label) const {
-    code.add("@!%hl_watch_{} bra {};", m_repeats[access.at] ? "round" : "block", label);
+    code.add("@!{} bra {};", m_sampling.predicate(access.at), label);
     if (access.space != Access::Space::generic) return;
     code.add("isspacep.global %hl_p, {0}; isspacep.shared %hl_q, {0};", access.address);
     code.add("or.pred %hl_p, %hl_p, %hl_q; @!%hl_p bra {};", label);
@@ -222,15 +184,14 @@ class Watch {
 
   Twin& m_twin;
   Routine& m_routine;
-  std::vector<bool> m_repeats;  ///< By statement: it lies in a loop or a called function.
-  std::set<std::string> m_branch_targets;
+  const Sampling& m_sampling;
   std::vector<const Access*> m_loads;  ///< Those that surely ran, with no synchronisation since.
 };
 
 }  // namespace
 
-void add_watch(Twin& twin, Routine& routine, const std::vector<Access>& accesses) {
-  Watch(twin, routine).run(accesses);
+void add_watch(Twin& twin, Routine& routine, const Sampling& sampling, const std::vector<Access>& accesses) {
+  Watch(twin, routine, sampling).run(accesses);
 }
 
 }  // namespace heisen::gpu

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/gpu/launch.hpp"
 
@@ -83,9 +84,9 @@ void HeldStreams::begin_trial() {
 
 std::vector<control::HoldPoint> HeldStreams::take_points() {
   std::vector<control::HoldPoint> points;
-  for (const auto& [id, point] : m_points)
-    points.push_back({id, true, host_line(point.stack, point.what, point.kernel)});
-  m_points.clear();
+  for (auto& [id, point] : m_points)
+    if (!std::exchange(point.reported, true))
+      points.push_back({id, true, host_line(point.stack, point.what, point.kernel)});
   return points;
 }
 

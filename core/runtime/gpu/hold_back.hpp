@@ -30,7 +30,8 @@ class HeldStreams {
   Hold before(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream,
               const Plan& plan, std::uint64_t seed);
   void begin_trial();
-  /// Those passed since the last call.
+  void forget_points() { m_points.clear(); }
+  /// Those first passed since the last call.
   std::vector<control::HoldPoint> take_points();
 
  private:
@@ -39,6 +40,7 @@ class HeldStreams {
     std::string kernel{};
     findings::HostStack stack{};
     std::uint64_t passes = 0;  ///< In this trial.
+    bool reported = false;
   };
 
   PointId identify(const std::string& kernel, const void* caller, cudaStream_t stream);

@@ -16,6 +16,12 @@ bool changes_kernels(Features features) {
 
 }  // namespace
 
+void Provoker::set_plan(Plan plan) {
+  m_plan = std::move(plan);
+  for (auto& [key, slot] : m_slots) slot.used = slot.points_reported = false;
+  m_streams.forget_points();
+}
+
 void Provoker::begin_trial(std::uint64_t seed) {
   m_seed = seed;
   m_draws = 0;
@@ -66,8 +72,7 @@ void Provoker::load_ahead() {
 std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
   if (!changes_kernels(m_plan.features)) return std::nullopt;
   Slot& slot = slot_for(kernel);
-  const bool first_in_batch = !std::exchange(slot.used, true);
-  if (!slot.twin && first_in_batch) not_covered(kernel->short_name, slot.problem);
+  if (!std::exchange(slot.used, true) && !slot.twin) not_covered(kernel->short_name, slot.problem);
   if (!slot.twin || !slot.twin->admits(launch)) return std::nullopt;
   const std::uint64_t seed = next_seed();
   if (is_due(slot.passes++, seed)) return slot.twin->prepare(*kernel, launch, m_plan, seed);
@@ -78,7 +83,7 @@ std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& k
 
 void Provoker::read_records(const Allocations& allocations) {
   for (auto& [key, slot] : m_slots)
-    if (slot.twin)
+    if (slot.twin && slot.used)
       for (Finding& finding : slot.twin->new_findings(allocations, m_plan.features.has(Feature::guards)))
         m_journal.add(std::move(finding));
 }
@@ -86,9 +91,10 @@ void Provoker::read_records(const Allocations& allocations) {
 std::vector<control::HoldPoint> Provoker::end_batch() {
   std::vector<control::HoldPoint> points = m_streams.take_points();
   for (auto& [key, slot] : m_slots) {
-    if (!std::exchange(slot.used, false) || !slot.twin) continue;
-    for (control::HoldPoint& point : slot.twin->points()) points.push_back(std::move(point));
+    if (!slot.used || !slot.twin) continue;
     slot.twin->clear_records();
+    if (std::exchange(slot.points_reported, true)) continue;
+    for (control::HoldPoint& point : slot.twin->points()) points.push_back(std::move(point));
   }
   return points;
 }

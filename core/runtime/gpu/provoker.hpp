@@ -16,7 +16,7 @@ class Provoker {
   Provoker(Program& program, Journal& journal) : m_program(program), m_journal(journal) {}
 
   const Plan& plan() const { return m_plan; }
-  void set_plan(Plan plan) { m_plan = std::move(plan); }
+  void set_plan(Plan plan);
   /// Every choice from here on follows from the seed and the order of the program's calls.
   void begin_trial(std::uint64_t seed);
   /// The byte for the next piece of fresh memory, if the plan has poison.
@@ -32,7 +32,7 @@ class Provoker {
 
   /// Moves what kernels have recorded into the journal.
   void read_records(const Allocations& allocations);
-  /// The points passed since the last call. The device must be idle.
+  /// The points first passed under this plan since the last call. The device must be idle.
   std::vector<control::HoldPoint> end_batch();
   void forget_device(int device);
 
@@ -41,7 +41,8 @@ class Provoker {
     std::unique_ptr<LoadedTwin> twin{};
     std::string problem{};     ///< Why there is no twin.
     std::uint64_t passes = 0;  ///< Launches in this trial.
-    bool used = false;         ///< In this batch.
+    bool used = false;         ///< Under this plan.
+    bool points_reported = false;
   };
 
   Slot& slot_for(const std::shared_ptr<Kernel>& kernel);

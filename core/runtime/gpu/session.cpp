@@ -85,7 +85,7 @@ void Session::read_device_state() {
 
 control::BackendReport Session::collect() {
   const std::lock_guard lock(m_mutex);
-  if (!m_provoker.plan().features.empty()) read_device_state();
+  m_provoker.read_records(m_allocations);
   control::BackendReport report = std::exchange(m_journal, {}).report();
   report.launches = m_launches.exchange(0);
   report.points = m_provoker.end_batch();
