@@ -13,6 +13,7 @@ subdir('cpu')
 subdir('checks')
 
 subdir('gpu')
+subdir('provoke')
 
 subdir('runtime')
 

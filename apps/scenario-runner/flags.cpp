@@ -70,6 +70,8 @@ constexpr Flag flags[] = {
     {"--policy", "NAME", for_both, "The cpu back end's scheduler: random, priority or in-order (random)",
      [](Invocation& to, Text flag, Text name) {
        common(to).policy = static_cast<Policy>(parse_choice(flag, name, control::policy_names)); }},
+    {"--provoke", "WHAT", for_both, "On a gpu: none, all, some of delays,streams,poison,guards,copies,watch, or a plan (all)",
+     [](Invocation& to, Text, Text what) { common(to).provoke = what; }},
     {"--profiler-replay", "N", for_both, "Run each launch N times in a row, with no restore between",
      [](Invocation& to, Text flag, Text n) { common(to).replay_passes = parse_count(flag, n, 1, 1'000'000); }},
     {"--no-checks", nullptr, for_both, "Only execute: look for no races or undefined values",

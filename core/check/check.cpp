@@ -9,6 +9,7 @@
 #include "check/compiled_source.hpp"
 #include "check/output_rules.hpp"
 #include "check/program_run.hpp"
+#include "check/provoked_runs.hpp"
 #include "loader/backend.hpp"
 #include "loader/binary_diagnosis.hpp"
 #include "os/parallel.hpp"
@@ -45,6 +46,7 @@ class Check {
         m_result(result),
         m_program(locate(options)),
         m_rules(options),
+        m_provoked(options),
         m_backend(loader::choose_backend(options.backend, result)) {}
 
   void perform() {
@@ -54,9 +56,14 @@ class Check {
     diagnose(std::filesystem::canonical(m_program));
     if (m_unfit) return;
 
-    std::vector<ProgramRun> runs = run_all();
+    check::SharedInput input;
+    const bool several = m_options.runs > 1;
+    const check::RunRequest request{m_options, m_backend, m_program, several ? &input : nullptr,
+                                    several || !m_options.expect_output.empty()};
+    std::vector<ProgramRun> runs = run_all(request);
     for (ProgramRun& run : runs) record(run);
     compare(runs);
+    if (m_backend == Backend::gpu) explain_failure(runs, request);
     if (compiled) compiled->restore_paths(m_result);
   }
 
@@ -89,21 +96,31 @@ class Check {
     report::merge(m_result, problems);
   }
 
-  control::BackendSettings settings_for_run(std::size_t index) const {
+  control::BackendSettings settings_for_run(std::size_t index) {
     control::BackendSettings settings = loader::settings_for(m_options);
     settings.seed += index;
     settings.kernels = m_options.kernels;
+    if (m_backend == Backend::gpu) settings.plan = m_provoked.plan_for_run(index);
     // In-order runs differ only in the garbage that they see, so one is enough.
     if (!m_options.policy && index == 2) settings.policy = Policy::in_order;
     if (!m_options.policy && index % 2 == 1) settings.policy = Policy::priority;
     return settings;
   }
 
-  std::vector<ProgramRun> run_all() {
-    check::SharedInput input;
-    const bool several = m_options.runs > 1;
-    const check::RunRequest request{m_options, m_backend, m_program, several ? &input : nullptr,
-                                    several || !m_options.expect_output.empty()};
+  void explain_failure(const std::vector<ProgramRun>& runs, const check::RunRequest& request) {
+    const auto rerun = [&](const std::string& plan, std::uint64_t seed) {
+      control::BackendSettings settings = runs.front().settings;
+      settings.plan = plan;
+      settings.seed = seed;
+      return run_program(request, settings);
+    };
+    const auto repeat = [&](const std::string& plan, std::uint32_t count) {
+      return again(m_options.seed, {}, count, plan);
+    };
+    m_provoked.explain(runs, m_rules, rerun, repeat, m_result);
+  }
+
+  std::vector<ProgramRun> run_all(const check::RunRequest& request) {
     // Processes that share a GPU take turns on it, which changes the very timing under test.
     const unsigned natural_jobs = m_backend == Backend::gpu ? 1 : os::available_cores();
     std::vector<std::optional<ProgramRun>> slots(m_options.runs);
@@ -111,6 +128,7 @@ class Check {
     os::run_on_threads(std::min(m_options.jobs > 0 ? m_options.jobs : natural_jobs, m_options.runs), [&] {
       for (std::size_t index = 0; !m_options.stop_requested() && (index = next++) < slots.size();) {
         slots[index] = run_program(request, settings_for_run(index));
+        m_provoked.learn(*slots[index]);
         if (index > 0) continue;
         os::write_all(m_options.output_to_stderr ? STDERR_FILENO : STDOUT_FILENO, slots[0]->output);
         os::write_all(STDERR_FILENO, slots[0]->error_output);
@@ -126,7 +144,8 @@ class Check {
   }
 
   void record(ProgramRun& run) {
-    RunResult summary{.seed = run.settings.seed, .launches = run.launches, .steps = run.steps};
+    RunResult summary{
+        .seed = run.settings.seed, .plan = run.settings.plan, .launches = run.launches, .steps = run.steps};
     if (m_backend == Backend::cpu)
       summary.policy = control::policy_names.at(static_cast<int>(run.settings.policy));
     if (run.status) {
@@ -136,7 +155,8 @@ class Check {
       summary.failed = failure || run.status->code != 0;
     }
     for (Finding& finding : run.evidence.findings)
-      finding.again = again(run.settings.seed, run.settings.policy, 1);
+      finding.again = again(run.settings.seed, run.settings.policy, 1,
+                            run.settings.plan.empty() ? "none" : run.settings.plan);
     report::merge(m_result, run.evidence);
     for (const std::string& file : run.loaded_files) diagnose(file);
     m_result.runs.push_back(summary);
@@ -153,11 +173,12 @@ class Check {
       if (difference && !varies) varies = difference;
     }
     if (!varies) return;
-    varies->again = again(m_options.seed, m_options.policy, m_options.runs);
+    varies->again = again(m_options.seed, m_options.policy, m_options.runs, m_options.provoke);
     m_result.findings.push_back(*varies);
   }
 
-  std::string again(std::uint64_t seed, std::optional<Policy> policy, std::uint32_t runs) const {
+  std::string again(std::uint64_t seed, std::optional<Policy> policy, std::uint32_t runs,
+                    const std::string& provoke) const {
     std::vector<std::string> words = loader::repeat_flags(m_options, m_backend);
     words.insert(words.begin(), {m_options.runner, "check"});
     const auto add = [&](const char* flag, std::string_view value) {
@@ -168,6 +189,7 @@ class Check {
     if (policy && m_backend == Backend::cpu && (policy != Policy::random || runs > 1)) {
       add("--policy", control::policy_names.at(static_cast<int>(*policy)));
     }
+    if (m_backend == Backend::gpu && provoke != "all") add("--provoke", provoke);
     if (runs > 1) add("--runs", std::to_string(runs));
     if (runs > 1) add("--ignore-output", m_options.ignore_output);
     add("--expect-output", m_options.expect_output);
@@ -182,6 +204,7 @@ class Check {
   Result& m_result;
   std::string m_program;
   check::OutputRules m_rules;
+  check::ProvokedRuns m_provoked;
   Backend m_backend;
   std::set<std::string> m_diagnosed;
   bool m_unfit = false;  ///< Some binary cannot work on this back end, which excuses a failing status.
@@ -204,6 +227,11 @@ Result check_program(const CheckOptions& options) {
   if (!options.checks) result.notes.emplace_back("checks were off: only faults and failures could be seen");
   report::polish(result, suppressions, options.strict);
   result.verdict = check.conclude();
+  if (result.verdict == Verdict::clean && result.backend == "gpu") {
+    result.notes.emplace_back(
+        "a clean check on a GPU is evidence, not proof: it sees only what happened in these runs. "
+        "--runs N tries more schedules, and --backend cpu judges by ordering");
+  }
   return result;
 }
 

@@ -43,6 +43,7 @@ void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
   for (control::BackendReport& process : folder.reports()) {
     run.launches += process.launches;
     run.steps += process.steps;
+    run.points.insert(run.points.end(), process.points.begin(), process.points.end());
     work_pending |= process.work_pending;
     if (process.ended_program) run.status.reset();
     report::merge(run.evidence, report::evidence_of(std::move(process)));

@@ -19,6 +19,7 @@ struct ProgramRun {
   Evidence evidence{};  ///< Of all its processes.
   std::uint64_t launches = 0;
   std::uint64_t steps = 0;
+  std::vector<control::HoldPoint> points{};
   std::set<std::string> loaded_files{};
   std::string output{};  ///< Standard output and error, when they were captured.
   std::string error_output{};

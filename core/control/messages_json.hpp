@@ -8,6 +8,7 @@ namespace heisen::control {
 
 void transfer(const json::Node& node, BackendSettings& settings);
 void transfer(const json::Node& node, BackendInfo& info);
+void transfer(const json::Node& node, HoldPoint& point);
 void transfer(const json::Node& node, BackendReport& report);
 
 }  // namespace heisen::control

@@ -34,7 +34,7 @@ class Dispatcher {
     for (std::size_t index = 0; index < assignments.size(); ++index) add_tasks(index);
   }
 
-  void run(std::unique_ptr<WorkerProcess> spare) {
+  void run(std::unique_ptr<WorkerProcess>& spare) {
     const unsigned natural_jobs = m_backend == Backend::gpu ? 1 : os::available_cores();
     os::run_on_threads(
         std::min<std::size_t>(m_options.jobs > 0 ? m_options.jobs : natural_jobs, m_tasks.size()), [&] {
@@ -45,6 +45,8 @@ class Dispatcher {
             perform(*task, worker);
             if (m_backend == Backend::cpu || task->result.cut_short) worker.reset();
           }
+          lock.lock();
+          if (worker) spare = std::move(worker);
         });
     for (const Task& task : m_tasks) append(*m_assignments[task.assignment].result, task.result);
   }
@@ -91,6 +93,8 @@ class Dispatcher {
                                                           : os::deadline_after(default_silence_seconds));
         if (!reply.piece) throw std::runtime_error(reply.error);
         last = reply.last;
+        if (auto* points = m_assignments[task.assignment].points)
+          points->insert(points->end(), reply.piece->points.begin(), reply.piece->points.end());
         record(task, *reply.piece);
       }
     } catch (const WorkerLost& lost) {
@@ -153,8 +157,8 @@ class Dispatcher {
 }  // namespace
 
 void dispatch(const std::vector<Assignment>& assignments, const RunOptions& options, Backend backend,
-              std::unique_ptr<WorkerProcess> spare) {
-  Dispatcher(assignments, options, backend).run(std::move(spare));
+              std::unique_ptr<WorkerProcess>& spare) {
+  Dispatcher(assignments, options, backend).run(spare);
 }
 
 }  // namespace heisen::engine

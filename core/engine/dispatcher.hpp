@@ -19,10 +19,12 @@ struct Assignment {
   VariantResult* result = nullptr;  ///< Named already; receives the trials.
   /// The command that shows again what was found in the given trial.
   std::function<std::string(std::uint64_t trial)> again{};
+  std::string command{};                              ///< The same, less the choice of trials and plan.
+  std::vector<control::HoldPoint>* points = nullptr;  ///< Receives those that provoked trials passed.
 };
 
-/// `spare` is a worker that has run nothing yet.
+/// `spare` is a worker that has run nothing yet, or null. On a GPU it receives one that is unspoilt.
 void dispatch(const std::vector<Assignment>& assignments, const RunOptions& options, Backend backend,
-              std::unique_ptr<WorkerProcess> spare);
+              std::unique_ptr<WorkerProcess>& spare);
 
 }  // namespace heisen::engine

@@ -1,9 +1,10 @@
-engine_needs = [registry_dep, report_dep]
+engine_needs = [provoke_dep, registry_dep, report_dep]
 engine_lib = static_library('heisen-engine',
   'catalogue.cpp',
   'dispatcher.cpp',
   'judgement.cpp',
   'protocol.cpp',
+  'provocation.cpp',
   'run.cpp',
   'selection.cpp',
   'worker_process.cpp',

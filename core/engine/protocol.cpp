@@ -23,7 +23,10 @@ static void transfer(const json::Node& node, Request& request) {
   node.field("job", request.job);
 }
 
-static void transfer(const json::Node& node, Piece& piece) { transfer_counts(node, piece); }
+static void transfer(const json::Node& node, Piece& piece) {
+  transfer_counts(node, piece);
+  node.field("points", piece.points);
+}
 
 static void transfer(const json::Node& node, Reply& reply) {
   node.field("backend", reply.backend);

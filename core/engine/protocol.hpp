@@ -30,7 +30,9 @@ struct Request {
 };
 
 /// The trials of a job that have ended since its last reply. Only their counts and evidence are set.
-struct Piece : VariantResult {};
+struct Piece : VariantResult {
+  std::vector<control::HoldPoint> points{};
+};
 
 struct Reply {
   std::optional<control::BackendInfo> backend{};

@@ -4,6 +4,7 @@
 
 #include "engine/dispatcher.hpp"
 #include "engine/judgement.hpp"
+#include "engine/provocation.hpp"
 #include "engine/selection.hpp"
 #include "loader/backend.hpp"
 #include "loader/binary_diagnosis.hpp"
@@ -21,13 +22,17 @@ constexpr std::uint64_t last_trial_number = 1ULL << 53;  // Every JSON reader ho
 class Run {
  public:
   Run(const RunOptions& options, Result& result)
-      : m_options(options), m_result(result), m_backend(loader::choose_backend(options.backend, result)) {}
+      : m_options(options),
+        m_result(result),
+        m_provocation(provoke::Request::of(options)),
+        m_backend(loader::choose_backend(options.backend, result)) {}
 
   void perform(const std::vector<Experiment>& experiments) {
     std::unique_ptr<engine::WorkerProcess> worker = start_backend();
     // The assignments point into the result, so it gets its final shape first.
     for (const Experiment& experiment : experiments) m_result.scenarios.push_back(blank_result(experiment));
     std::vector<engine::Assignment> assignments;
+    std::vector<std::size_t> firsts{0};  // Where each experiment's assignments begin, and then their end.
     for (std::size_t i = 0; i < experiments.size(); ++i) {
       const Evidence problems = loader::diagnose_binary(experiments[i].scenario->file, m_backend);
       for (std::size_t v = 0; v < experiments[i].variants.size(); ++v) {
@@ -36,8 +41,14 @@ class Run {
         if (problems == Evidence{})
           assignments.push_back(assign(experiments[i], experiments[i].variants[v], variant));
       }
+      firsts.push_back(assignments.size());
     }
-    dispatch(assignments, m_options, m_backend, std::move(worker));
+    dispatch(assignments, m_options, m_backend, worker);
+    if (m_backend != Backend::gpu || m_provocation.allowed.empty()) return;
+    for (std::size_t i = 0; i + 1 < firsts.size() && !m_options.stop_requested(); ++i) {
+      engine::provoke_variants(std::span(assignments).subspan(firsts[i], firsts[i + 1] - firsts[i]),
+                               m_options, m_provocation, worker);
+    }
   }
 
   void judge(VariantResult& variant) const {
@@ -108,9 +119,10 @@ class Run {
     const std::string command = repeat_command(experiment, result.name);
     return {job, scenario.name, &result,
             [command, trials, exact = m_backend == Backend::cpu](std::uint64_t trial) {
-              if (!exact) return fmt::format("{} --trials {}", command, trials);
+              if (!exact) return fmt::format("{} --trials {} --provoke none", command, trials);
               return command + (trial > 0 ? fmt::format(" --first-trial {}", trial) : "") + " --trials 1";
-            }};
+            },
+            command};
   }
 
   std::string repeat_command(const Experiment& experiment, const std::string& variant) const {
@@ -133,6 +145,7 @@ class Run {
 
   const RunOptions& m_options;
   Result& m_result;
+  provoke::Request m_provocation;
   Backend m_backend;
   control::BackendInfo m_info;
 };

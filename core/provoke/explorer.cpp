@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "findings/source_names.hpp"
-#include "heisen/options.hpp"
 
 namespace heisen::provoke {
 namespace {
@@ -37,10 +36,13 @@ std::uint32_t heavy_tailed(std::uint32_t scale, std::uint64_t draw) {
 
 }  // namespace
 
-Request Request::parse(const std::string& text) {
+Request Request::of(const Options& options) {
   try {
-    const gpu::Plan plan = gpu::Plan::parse(text);
-    return {plan.features, text.find(':') != std::string::npos ? std::optional(plan) : std::nullopt};
+    gpu::Plan plan = gpu::Plan::parse(options.provoke);
+    if (!options.checks)
+      for (const Feature check : {Feature::watch, Feature::guards}) plan.features.set(check, false);
+    return {plan.features,
+            options.provoke.find(':') != std::string::npos ? std::optional(plan) : std::nullopt};
   } catch (const std::invalid_argument& error) {
     throw UsageError(fmt::format("--provoke takes none, all, a list or a plan: {}", error.what()));
   }

@@ -8,6 +8,7 @@
 
 #include "control/messages.hpp"
 #include "gpu/plan.hpp"
+#include "heisen/options.hpp"
 
 namespace heisen::provoke {
 
@@ -17,7 +18,7 @@ struct Request {
   std::optional<gpu::Plan> exact{};
 
   /// Throws UsageError.
-  static Request parse(const std::string& text);
+  static Request of(const Options& options);
 };
 
 /// Proposes plans of many shapes, since a delay that exposes one bug hides another. Every plan has

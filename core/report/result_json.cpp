@@ -53,6 +53,7 @@ void transfer_counts(const json::Node& node, VariantResult& variant) {
   node.field("failures", variant.failures);
   node.field("cut_short", variant.cut_short);
   node.field("provoked", variant.provoked);
+  node.field("plan", variant.plan);
   node.field("first_mismatch", variant.first_mismatch);
   node.member("path").choice(variant.path, report::path_names);
   node.field("streams", variant.streams);
@@ -82,6 +83,7 @@ static void transfer(const json::Node& node, ScenarioResult& scenario) {
 static void transfer(const json::Node& node, RunResult& run) {
   node.wide("seed", run.seed);
   node.field("policy", run.policy);
+  node.field("plan", run.plan);
   node.field("exit_status", run.exit_status);
   node.field("failed", run.failed);
   node.field("launches", run.launches);

@@ -16,6 +16,7 @@ inline Backend backend() { return std::getenv("HEISEN_TEST_GPU") != nullptr ? Ba
 inline RunOptions probe_options(std::vector<std::string> variants, std::uint64_t trials = 2) {
   RunOptions options;
   options.backend = backend();
+  options.provoke = "none";
   options.plugin_folders = {PROBE_FOLDER};
   options.scenarios = {"probe"};
   options.variants = std::move(variants);

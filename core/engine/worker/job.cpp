@@ -26,9 +26,9 @@ class JobRun {
       : m_job(job),
         m_code(plugin.code(job.variant)),
         m_fast_graphs(control::decode_info(backend().describe()).fast_graphs),
-        // Replay needs the host between the passes of a launch.
+        // Replay needs the host between the passes of a launch, and a provoked trial needs its own seed.
         m_may_capture(m_fast_graphs && plugin.info().variants.at(job.variant).self_contained &&
-                      job.settings.replay_passes <= 1),
+                      job.settings.replay_passes <= 1 && job.settings.plan.empty()),
         m_tally(channel, job, m_code.declaration, !m_fast_graphs) {}
 
   void perform() {

@@ -41,6 +41,7 @@ void Tally::set_path(TrialPath path, std::uint32_t streams) {
 Evidence Tally::collect() {
   control::BackendReport report = control::decode_report(backend().collect());
   m_saw_work |= report.launches > 0 || !report.findings.empty();
+  m_piece.points.insert(m_piece.points.end(), report.points.begin(), report.points.end());
   Evidence seen = report::evidence_of(std::move(report));
   m_piece.cut_short |= !seen.gaps.empty() || !seen.errors.empty();
   report::merge(m_piece, seen);

@@ -34,6 +34,8 @@ struct Options {
   unsigned jobs = 0;                                ///< Processes at once; 0 to choose by the back end.
   bool strict = false;                              ///< Warnings become errors.
   std::vector<std::string> suppression_files{};
+  /// On a GPU: "none", "all", a list such as "delays,watch", or a plan that a report gave.
+  std::string provoke = "all";
   std::string runner = "scenario-runner";   ///< The first word of the commands that repeat findings.
   const std::atomic<bool>* stop = nullptr;  ///< Set it to end early, keeping what is finished.
 

@@ -62,7 +62,8 @@ struct VariantResult : Evidence {
   std::uint64_t trials = 0;
   std::uint64_t failures = 0;      ///< Trials with a wrong result, a CUDA error, or a replay that failed.
   bool cut_short = false;          ///< A fault, a gap or an error ended it: later trials do not count.
-  std::optional<Rate> provoked{};  ///< Further trials, run under delays.
+  std::optional<Rate> provoked{};  ///< Further trials, run under delays and poison.
+  std::string plan{};  ///< The plan that a buggy variant's provoked trials ran under, as --provoke takes it.
   std::optional<Mismatch> first_mismatch{};
   TrialPath path = TrialPath::plain;
   std::uint32_t streams = 1;  ///< Trials in flight at once.
@@ -95,6 +96,7 @@ struct ScenarioResult {
 struct RunResult {
   std::uint64_t seed = 0;
   std::string policy{};              ///< Empty on a GPU.
+  std::string plan{};                ///< How a GPU provoked it; empty for not at all.
   std::optional<int> exit_status{};  ///< Empty when a signal or Heisenlab ended the program.
   bool failed = false;               ///< By its status, a signal, or output that was expected and missing.
   std::uint64_t launches = 0;

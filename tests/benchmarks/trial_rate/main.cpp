@@ -31,6 +31,7 @@ bool meets_targets(const Size& size, const std::string& plugin_folder) {
 
   heisen::RunOptions options;
   options.backend = heisen::Backend::gpu;
+  options.provoke = "none";
   options.plugin_folders = {plugin_folder};
   options.scenarios = {"increment"};
   options.trials = size.trials;
