@@ -26,3 +26,6 @@ endif
 
 subdir('engine')
 subdir('benchmarks/trial_rate')
+
+subdir('gpu')
+subdir('benchmarks/watch_cost')

@@ -1,0 +1,40 @@
+subject_flags = ['-std=c++20', '-arch=sm_90', '-g', '-cudart', 'shared', '-Xlinker', '-rpath=' + toolkit_lib]
+subjects = []
+subjects_ptx = []
+foreach name, flag : {'subjects': '-lineinfo', 'subjects-debug': '-G'}
+  subjects += custom_target(input: 'subjects.cu', output: name,
+    command: [nvcc, subject_flags, flag, '@INPUT@', '-o', '@OUTPUT@'])
+  subjects_ptx += custom_target(input: 'subjects.cu', output: name + '.ptx',
+    command: [nvcc, subject_flags, flag, '-ptx', '@INPUT@', '-o', '@OUTPUT@'])
+endforeach
+library_loader = shared_module('library-loader', 'library_loader.cpp',
+  dependencies: [core_dep, dl_dep, toolkit_headers_dep], override_options: test_options, build_by_default: false)
+
+subject_paths = []
+foreach macro, path : {
+  'PTXAS': find_program('ptxas', dirs: toolkit / 'bin').full_path(),
+  'SUBJECTS': subjects[0].full_path(),
+  'SUBJECTS_DEBUG': subjects[1].full_path(),
+  'SUBJECTS_PTX': subjects_ptx[0].full_path(),
+  'SUBJECTS_DEBUG_PTX': subjects_ptx[1].full_path(),
+  'SUBJECTS_SOURCE': meson.current_source_dir() / 'subjects.cu',
+}
+  subject_paths += '-D@0@="@1@"'.format(macro, path)
+endforeach
+
+test('plans-and-passes',
+  executable('passes-test', 'plan_test.cpp', 'rewrite_test.cpp', cpp_args: subject_paths,
+    dependencies: [test_dep, gpu_dep, provoke_dep], override_options: test_options, build_by_default: false),
+  depends: subjects_ptx, suite: 'host', timeout: 300)
+
+# The loader splits LD_PRELOAD at spaces, so the libraries are named from the top of the build tree.
+test('rewritten-on-cpu',
+  executable('on-cpu-test', 'on_cpu_test.cpp', cpp_args: [subject_paths,
+      '-DPRELOADS="core/runtime/gpu/libheisen-gpu.so tests/gpu/liblibrary-loader.so core/runtime/cpu/libheisen-cpu.so"'],
+    dependencies: [test_dep, control_dep], override_options: test_options, build_by_default: false),
+  workdir: meson.project_build_root(), depends: [subjects, library_loader, runner_parts], suite: 'cpu', timeout: 300)
+
+test('provocation-on-gpu',
+  executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,
+    dependencies: [test_dep, heisen_dep, os_dep], override_options: test_options, build_by_default: false),
+  depends: [subjects[0], runner_parts], suite: 'gpu', is_parallel: false, timeout: 600)

@@ -1,0 +1,85 @@
+// The whole GPU back end with no GPU: its rewritten PTX runs on the CPU back end.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "control/check_link.hpp"
+#include "gpu/subjects.hpp"
+
+namespace heisen::test {
+namespace {
+
+const std::string calm = "poison,guards,copies,watch:byte=255";
+const std::vector<std::string> plans = {calm, "all:unit=lane:share=50:delay=2000:hold=2000:density=100",
+                                        "delays:unit=warp:share=50:delay=2000:density=50"};
+
+struct Outcome {
+  std::string output;
+  std::vector<Finding> findings{};
+  std::string remarks{};
+};
+
+Outcome run(const std::string& arguments, const std::string& plan, const char* program = SUBJECTS) {
+  const control::CheckFolder folder({.checks = false, .step_budget = 100'000'000, .plan = plan});
+  const std::string command =
+      fmt::format("{}='{}' LD_PRELOAD='{}' '{}' {} >'{}/out'", control::CheckFolder::variable, folder.path(),
+                  PRELOADS, program, arguments, folder.path());
+  CHECK(std::system(command.c_str()) == 0);
+  Outcome outcome{os::read_file(folder.path() + "/out")};
+  for (const control::BackendReport& report : folder.reports()) {
+    outcome.findings.insert(outcome.findings.end(), report.findings.begin(), report.findings.end());
+    for (const auto* texts : {&report.gaps, &report.errors, &report.notes})
+      for (const std::string& text : *texts)
+        if (texts != &report.notes || text.starts_with("not covered")) outcome.remarks += text + "\n";
+  }
+  return outcome;
+}
+
+void check_clean(const std::string& arguments) {
+  for (const char* program : {SUBJECTS, SUBJECTS_DEBUG}) {
+    for (const std::string& plan : plans) {
+      INFO(program, " ", arguments, " under ", plan);
+      const Outcome outcome = run(arguments, plan, program);
+      CHECK(outcome.output == "ok\n");
+      CHECK(outcome.findings.empty());
+      CHECK(outcome.remarks == "");
+    }
+  }
+}
+
+TEST_CASE("correct programs give the same results when rewritten, and no alarm") {
+  for (const std::string& name : correct_subjects)
+    if (name != "statics") check_clean(name);
+  for (const SightedBug& bug : sighted_bugs) check_clean(bug.name + std::string(" fixed"));
+  for (const std::string& name : poisoned_bugs) check_clean(name + " fixed");
+  for (const char* name : {"missing-barrier fixed", "lockstep fixed", "streams fixed"}) check_clean(name);
+}
+
+TEST_CASE("a kernel that cannot be rewritten runs as it is, and is named") {
+  const Outcome outcome = run("statics", calm);  // Only a real driver can find a function's static variable.
+  CHECK(outcome.output == "ok\n");
+  CHECK(outcome.remarks == "not covered: count_calls, because it has the static variable calls\n");
+}
+
+TEST_CASE("watch and guards name the line") {
+  for (const SightedBug& bug : sighted_bugs) {
+    INFO(bug.name);
+    const Outcome outcome = run(bug.name, calm);
+    CHECK(std::ranges::any_of(outcome.findings, [&](const Finding& finding) {
+      return finding.kind == bug.kind && finding.severity == Severity::error && !finding.locations.empty() &&
+             is_marked(finding.locations[0], bug.name);
+    }));
+  }
+}
+
+TEST_CASE("undefined values are the plan's poison") {
+  for (const std::string& name : poisoned_bugs) {
+    INFO(name);
+    CHECK(run(name, "poison,copies:byte=0").output == "ok\n");
+    CHECK(run(name, "poison,copies:byte=255").output == "wrong\n");
+  }
+}
+
+}  // namespace
+}  // namespace heisen::test
