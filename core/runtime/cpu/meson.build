@@ -39,7 +39,7 @@ cpu_runtime_sources = files(
 # The time goes into running kernels, not into these calls, so they are built for a quick build.
 cpu_runtime_lib = static_library('heisen-cpu-runtime', cpu_runtime_sources, generated_exports,
   cpp_args: ['-DCUDA_ENABLE_DEPRECATED', '-fno-semantic-interposition'],
-  dependencies: [core_dep, toolkit_headers_dep], pic: true, override_options: ['optimization=1'])
+  dependencies: [core_dep, cuda_headers_dep], pic: true, override_options: ['optimization=1'])
 
 if is_variable('checks_dep')
   # With the real runtime's SONAME, a preloaded copy meets the program's need for it.
