@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace heisen::runtime {
 namespace {
@@ -10,14 +11,15 @@ namespace {
 using Snapshot = std::vector<std::byte>;
 
 constexpr const char* advice =
-    "A profiler that does not restore memory, a retry or a timing loop runs a launch again on the state that "
-    "it "
-    "left. Reset that state before the launch, or write results apart from inputs.";
+    "A profiler that does not restore memory, a retry or a timing loop runs a launch again on the state "
+    "that it left. Reset that state before the launch, or write results apart from inputs.";
 
-Snapshot snapshot(const ReplayTarget& target, const ReplayBuffer& buffer) {
-  Snapshot bytes(buffer.bytes);
-  target.copy(bytes.data(), buffer.address, buffer.bytes);
-  return bytes;
+/// All buffers, each from its entry in `starts`. The last entry is the end.
+void take(Snapshot& bytes, const ReplayTarget& target, const std::vector<std::size_t>& starts) {
+  bytes.resize(starts.back());
+  if (target.gather && target.gather(target.buffers, bytes.data(), bytes.size())) return;
+  for (std::size_t i = 0; i < target.buffers.size(); ++i)
+    target.copy(bytes.data() + starts[i], target.buffers[i].address, target.buffers[i].bytes);
 }
 
 Finding replay_unsafe(const ReplayTarget& target, Severity severity, std::string message) {
@@ -33,9 +35,10 @@ Finding replay_unsafe(const ReplayTarget& target, Severity severity, std::string
 std::optional<Finding> replay_launch(const ReplayTarget& target, std::uint32_t passes, bool must_hold) {
   if (passes < 2) return std::nullopt;
   const std::vector<ReplayBuffer>& buffers = target.buffers;
-  std::vector<Snapshot> first;
-  first.reserve(buffers.size());
-  for (const ReplayBuffer& buffer : buffers) first.push_back(snapshot(target, buffer));
+  std::vector<std::size_t> starts{0};
+  for (const ReplayBuffer& buffer : buffers) starts.push_back(starts.back() + buffer.bytes);
+  Snapshot first, now;
+  take(first, target, starts);
 
   // Compared after every pass, since an even number of passes undoes a toggle or a swap.
   std::vector<bool> changed(buffers.size());
@@ -43,18 +46,18 @@ std::optional<Finding> replay_launch(const ReplayTarget& target, std::uint32_t p
   std::optional<std::string> fault;
   std::uint32_t pass = 1;
   while (pass++ < passes && !(fault = target.run_pass())) {
+    take(now, target, starts);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (changed[i]) continue;
-      const Snapshot now = snapshot(target, buffers[i]);
-      if (now == first[i]) continue;
-      const std::size_t byte = std::mismatch(now.begin(), now.end(), first[i].begin()).first - now.begin();
+      const std::byte *is = now.data() + starts[i], *was = first.data() + starts[i];
+      if (changed[i] || buffers[i].bytes == 0 || std::memcmp(is, was, buffers[i].bytes) == 0) continue;
+      const std::size_t byte = std::mismatch(is, is + buffers[i].bytes, was).first - is;
       changed[i] = true;
       changes += fmt::format("{}{} (first at index {})", changes.empty() ? "" : ", ", buffers[i].name,
                              byte / std::max<std::size_t>(buffers[i].element_bytes, 1));
     }
   }
   for (std::size_t i = 0; i < buffers.size(); ++i)
-    if (changed[i] || fault) target.copy(buffers[i].address, first[i].data(), buffers[i].bytes);
+    if (changed[i] || fault) target.copy(buffers[i].address, first.data() + starts[i], buffers[i].bytes);
 
   if (fault)
     return replay_unsafe(target, Severity::error,

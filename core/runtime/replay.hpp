@@ -29,6 +29,9 @@ struct ReplayTarget {
   std::function<void(void* to, const void* from, std::size_t bytes)> copy;
   /// The launch's host line and kernel; called only for a finding.
   std::function<Location()> launch;
+  /// Optional, where waiting is dear: copies all `buffers`, `bytes` together, back to back to the
+  /// host, or returns false to have them copied one by one.
+  std::function<bool(const std::vector<ReplayBuffer>& buffers, std::byte* to, std::size_t bytes)> gather{};
 };
 
 /// Call it once the first pass has ended. Runs the other `passes - 1`, puts the first pass's state

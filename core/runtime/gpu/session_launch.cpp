@@ -1,11 +1,36 @@
 // What happens to a launch or a transfer in the trial phase.
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 
 #include "findings/source_names.hpp"
 #include "runtime/gpu/session.hpp"
 #include "runtime/replay.hpp"
 
 namespace heisen::gpu {
+namespace {
+
+/// Small buffers go through page-locked memory, so that there is one wait for them all.
+bool gather_small(const std::vector<runtime::ReplayBuffer>& buffers, std::byte* to, std::size_t bytes) {
+  constexpr std::size_t room = 1 << 20, page = 4096;
+  if (bytes == 0 || bytes > room) return false;
+  static std::mutex mutex;
+  static auto* const staging = static_cast<std::byte*>(std::aligned_alloc(page, room));
+  const std::lock_guard lock(mutex);
+  // cudaDeviceReset undoes the registration.
+  if (unsigned flags = 0; REAL(cudaHostGetFlags)(&flags, staging) != cudaSuccess)
+    REAL(cudaHostRegister)(staging, room, cudaHostRegisterPortable);
+  std::byte* next = staging;
+  for (const runtime::ReplayBuffer& buffer : buffers) {
+    REAL(cudaMemcpyAsync)(next, buffer.address, buffer.bytes, cudaMemcpyDefault, nullptr);
+    next += buffer.bytes;
+  }
+  REAL(cudaStreamSynchronize)(nullptr);
+  std::memcpy(to, staging, bytes);
+  return true;
+}
+
+}  // namespace
 
 bool Session::is_checked(const Kernel& kernel) const {
   return m_settings.kernels.empty() || std::ranges::any_of(m_settings.kernels, [&](const std::string& glob) {
@@ -104,7 +129,8 @@ void Session::replay(const Launch& launch, const Kernel& kernel,
             REAL(cudaMemcpy)(to, from, bytes, cudaMemcpyDefault);
             REAL(cudaDeviceSynchronize)();
           },
-      .launch = [&] { return host_line(stack_from(launch.caller), "launch", kernel.short_name); }};
+      .launch = [&] { return host_line(stack_from(launch.caller), "launch", kernel.short_name); },
+      .gather = gather_small};
 
   std::unique_lock lock(m_mutex);
   target.buffers = m_allocations.replay_buffers();
