@@ -65,6 +65,7 @@ class Check {
     compare(runs);
     if (m_backend == Backend::gpu) explain_failure(runs, request);
     if (compiled) compiled->restore_paths(m_result);
+    report::find_sources(m_result, compiled ? m_options.command.front() : m_program);
   }
 
   /// Says why nothing can be concluded, where the evidence does not, and gives the verdict.

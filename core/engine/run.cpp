@@ -174,6 +174,7 @@ Result run_scenarios(const RunOptions& options) {
   if (options.stop_requested()) result.gaps.emplace_back("the run was interrupted");
   for (ScenarioResult& scenario : result.scenarios) {
     for (VariantResult& variant : scenario.variants) {
+      report::find_sources(variant, scenario.file);
       report::polish(variant, suppressions, options.strict);
       run.judge(variant);
     }

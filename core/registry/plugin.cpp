@@ -32,20 +32,6 @@ std::shared_ptr<boost::dll::shared_library> open_library(const std::string& file
 
 }  // namespace
 
-Location source_location(const std::string& plugin, const char* file, std::uint32_t line, std::string role) {
-  Location location{.file = text_of(file), .line = line, .role = std::move(role)};
-  if (location.file.empty() || fs::path(location.file).is_absolute()) return location;
-  for (fs::path folder = fs::path(plugin).parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    std::error_code missing;
-    const fs::path found = fs::canonical(folder / location.file, missing);
-    if (missing) continue;
-    location.file = found;
-    break;
-  }
-  return location;
-}
-
 Plugin::Plugin(const std::string& file) : m_info{.file = file} {
   const auto library = open_library(file);
   m_library = library;
@@ -90,8 +76,8 @@ void Plugin::describe(const heisen_entry& entry) {
     plugin.m_info.variants.push_back(
         {text_of(variant.name), variant.is_buggy != 0 ? std::optional(Kind{variant.kind}) : std::nullopt,
          variant.is_self_contained != 0, text_of(variant.gpu_cannot_show), variant.most_default_trials});
-    plugin.m_code.push_back({variant.context, variant.set_up,
-                             source_location(plugin.m_info.file, variant.file, variant.line, "variant")});
+    plugin.m_code.push_back(
+        {variant.context, variant.set_up, {text_of(variant.file), variant.line, "variant"}});
   };
   registry.fail = [](void* self, const char* why) { static_cast<Plugin*>(self)->m_exception = text_of(why); };
   entry.describe(&registry);

@@ -21,10 +21,6 @@ Struct widened(const Struct* given) {
 
 inline std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
-/// A line of a plugin's source. The compiler may have named the file relative to its build folder,
-/// which is then a folder above the plugin.
-Location source_location(const std::string& plugin, const char* file, std::uint32_t line, std::string role);
-
 struct VariantCode {
   void* context = nullptr;
   void (*set_up)(void* context, const heisen_host* host) = nullptr;

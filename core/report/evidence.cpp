@@ -65,6 +65,21 @@ void merge(Evidence& total, const Evidence& more) {
   add_new(total.notes, more.notes);
 }
 
+void find_sources(Evidence& evidence, const std::string& binary) {
+  namespace fs = std::filesystem;
+  for (Finding& finding : evidence.findings) {
+    for (Location& location : finding.locations) {
+      for (fs::path folder = fs::absolute(binary);
+           !location.file.empty() && !location.file.starts_with('/') && folder.has_relative_path();) {
+        folder = folder.parent_path();
+        std::error_code missing;
+        if (const fs::path found = fs::canonical(folder / location.file, missing); !missing)
+          location.file = found;
+      }
+    }
+  }
+}
+
 void polish(Evidence& evidence, const findings::Suppressions& suppressions, bool strict) {
   evidence.suppressed +=
       std::erase_if(evidence.findings, [&](const Finding& finding) { return suppressions.hides(finding); });

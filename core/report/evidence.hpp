@@ -13,6 +13,9 @@ Evidence evidence_of(control::BackendReport report);
 /// Adds `more`, merging repeats.
 void merge(Evidence& total, const Evidence& more);
 
+/// A compiler may name a file relative to its build folder. That is sought among those above `binary`.
+void find_sources(Evidence& evidence, const std::string& binary);
+
 /// Applies suppressions and strictness, and fills in the source text.
 void polish(Evidence& evidence, const findings::Suppressions& suppressions, bool strict);
 

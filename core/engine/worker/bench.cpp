@@ -63,7 +63,7 @@ void Bench::connect_host() {
   };
   m_host.add_oracle = [](void* bench, const heisen_oracle* oracle) {
     return serve(bench, [&](Bench& self) {
-      self.m_oracles.push_back(declare_oracle(widened(oracle), self.m_buffers, self.m_job.plugin));
+      self.m_oracles.push_back(declare_oracle(widened(oracle), self.m_buffers));
       return 1;
     });
   };

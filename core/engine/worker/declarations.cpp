@@ -48,9 +48,8 @@ Buffer declare_buffer(const heisen_buffer& given) {
   return buffer;
 }
 
-Oracle declare_oracle(const heisen_oracle& given, std::span<const Buffer> buffers,
-                      const std::string& plugin) {
-  const Location location = registry::source_location(plugin, given.file, given.line, "oracle");
+Oracle declare_oracle(const heisen_oracle& given, std::span<const Buffer> buffers) {
+  const Location location{registry::text_of(given.file), given.line, "oracle"};
   const auto mistake = [&](const std::string& what) {
     return std::runtime_error(fmt::format("the oracle at {}:{} {}", location.file, location.line, what));
   };
@@ -106,7 +105,7 @@ std::string Oracle::element_text(std::uint64_t bits) const {
 
 std::string Oracle::expected_text(std::uint64_t index) const {
   if (given.test == HEISEN_PREDICATE) return description;
-  if (given.test == HEISEN_SAME_ELEMENTS) return "an expected element that no other has matched";
+  if (given.test == HEISEN_SAME_ELEMENTS) return "one of the elements not yet matched";
   return element_text(expected_bits(index));
 }
 

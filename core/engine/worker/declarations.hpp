@@ -38,6 +38,6 @@ struct Oracle {
 
 /// These throw std::runtime_error, saying what to change, for a mistake in the scenario.
 Buffer declare_buffer(const heisen_buffer& given);
-Oracle declare_oracle(const heisen_oracle& given, std::span<const Buffer> buffers, const std::string& plugin);
+Oracle declare_oracle(const heisen_oracle& given, std::span<const Buffer> buffers);
 
 }  // namespace heisen::worker
