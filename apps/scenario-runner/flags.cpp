@@ -40,7 +40,7 @@ constexpr Flag flags[] = {
      [](Invocation& to, Text, Text) { to.action = Invocation::Action::list; }},
     {"--variant", "NAME", for_run, "Only the variants that match this name or glob",
      [](Invocation& to, Text, Text name) { to.run.variants.push_back(name); }},
-    {"--tag", "TAG", for_run, "Only the scenarios that have this tag",
+    {"--tag", "TAG", for_run, "Only the scenarios that have this tag, or a bug of this kind",
      [](Invocation& to, Text, Text tag) { to.run.tags.push_back(tag); }},
     {"--set", "KEY=VALUE", for_run, "Set a parameter; KEY=1,8,64 sweeps it",
      [](Invocation& to, Text, Text text) { to.run.settings.push_back(parse_setting(text)); }},

@@ -9,10 +9,8 @@ namespace heisen::engine {
 /// however the trials were shared out among workers or shards.
 void append(VariantResult& total, const VariantResult& next);
 
+/// Sets the outcomes and the verdict, and gives an inconclusive variant a gap that says why, if it has none.
 /// `causes_named` says that the back end names a bug's kind, so that a wrong result alone is not it.
-Outcome outcome_of(const VariantResult& variant, bool causes_named);
-
-/// Needs the outcomes.
-Verdict verdict_of(const Result& result);
+void judge(Result& result, bool causes_named);
 
 }  // namespace heisen::engine

@@ -51,15 +51,7 @@ class Run {
     }
   }
 
-  void judge(VariantResult& variant) const {
-    variant.outcome = engine::outcome_of(variant, m_info.names_causes && m_options.checks);
-    if (variant.outcome != Outcome::inconclusive || !variant.gaps.empty()) return;
-    variant.gaps.push_back(
-        variant.role == Role::buggy && variant.suppressed == 0
-            ? fmt::format("its bug never showed in {}", os::counted(variant.trials, "trial", "trials"))
-        : variant.suppressed > 0 ? "what it showed is suppressed"
-                                 : "no trial ran");
-  }
+  bool names_causes() const { return m_info.names_causes && m_options.checks; }
 
  private:
   std::unique_ptr<engine::WorkerProcess> start_backend() {
@@ -176,10 +168,9 @@ Result run_scenarios(const RunOptions& options) {
     for (VariantResult& variant : scenario.variants) {
       report::find_sources(variant, scenario.file);
       report::polish(variant, suppressions, options.strict);
-      run.judge(variant);
     }
   }
-  result.verdict = engine::verdict_of(result);
+  engine::judge(result, run.names_causes());
   return result;
 }
 

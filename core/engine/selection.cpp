@@ -21,6 +21,15 @@ bool selects(const Names& patterns, const Names& names) {
                                                 findings::matches_glob) != patterns.end();
 }
 
+/// The kinds of a scenario's bugs count as tags, so that a finding leads to the scenarios that teach it.
+Names tags_of(const ScenarioInfo& scenario) {
+  Names tags = scenario.tags;
+  for (const VariantInfo& variant : scenario.variants) {
+    if (variant.bug) tags.emplace_back(to_string(*variant.bug));
+  }
+  return tags;
+}
+
 void require_matches(std::string_view what, const Names& patterns, const Names& names) {
   for (const std::string& pattern : patterns) {
     if (selects({pattern}, names)) continue;
@@ -38,15 +47,25 @@ void require_allowed(const ScenarioInfo& scenario, const ParameterInfo& paramete
                                parameter.high));
 }
 
+/// The last setting of a name holds, and a repeated value runs once.
+std::vector<double> values_of(const ParameterInfo& parameter, const std::vector<Setting>& settings) {
+  std::vector<double> values{parameter.value};
+  for (const Setting& setting : settings) {
+    if (setting.name != parameter.name || setting.values.empty()) continue;
+    values.clear();
+    for (const double value : setting.values) {
+      if (std::ranges::count(values, value) == 0) values.push_back(value);
+    }
+  }
+  return values;
+}
+
 /// Every combination of the swept values, the last parameter changing fastest.
 std::vector<std::vector<ParameterValue>> sweep(const ScenarioInfo& scenario,
                                                const std::vector<Setting>& settings) {
   std::vector<std::vector<ParameterValue>> points(1);
   for (const ParameterInfo& parameter : scenario.parameters) {
-    std::vector<double> values{parameter.value};
-    for (const Setting& setting : settings) {
-      if (setting.name == parameter.name && !setting.values.empty()) values = setting.values;
-    }
+    const std::vector<double> values = values_of(parameter, settings);
     if (points.size() * values.size() > most_settings) throw UsageError("the sweep has over 10,000 settings");
     std::vector<std::vector<ParameterValue>> longer;
     for (const auto& point : points) {
@@ -67,10 +86,10 @@ void select_scenarios(Catalogue& catalogue, const RunOptions& options) {
   Names tags;
   for (const ScenarioInfo& scenario : catalogue.scenarios) {
     names.push_back(scenario.name);
-    tags.insert(tags.end(), scenario.tags.begin(), scenario.tags.end());
+    for (std::string& tag : tags_of(scenario)) tags.push_back(std::move(tag));
   }
   std::erase_if(catalogue.scenarios, [&](const ScenarioInfo& scenario) {
-    return !selects(options.scenarios, {scenario.name}) || !selects(options.tags, scenario.tags);
+    return !selects(options.scenarios, {scenario.name}) || !selects(options.tags, tags_of(scenario));
   });
   try {
     require_matches("scenario", options.scenarios, names);

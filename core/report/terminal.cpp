@@ -17,6 +17,7 @@ using report::Tone;
 
 Tone tone_of(Outcome outcome) {
   if (outcome == Outcome::reproduced || outcome == Outcome::held) return Tone::good;
+  if (outcome == Outcome::dormant) return Tone::plain;
   return outcome == Outcome::cannot_show || outcome == Outcome::inconclusive ? Tone::doubtful : Tone::bad;
 }
 

@@ -75,7 +75,8 @@ TEST_CASE("a sweep shows where a bug begins") {
   options.settings = {{"blocks", {1, 2}}};
   const Result result = run_scenarios(options);
   REQUIRE(result.scenarios.size() == 2);
-  CHECK(result.scenarios[0].variants.at(0).outcome == Outcome::inconclusive);
+  CHECK(result.scenarios[0].variants.at(0).outcome == Outcome::dormant);
+  CHECK(result.verdict == Verdict::clean);
   CHECK(result.scenarios[1].parameters == std::vector<ParameterValue>{{"blocks", 2}});
   CHECK(result.scenarios[1].variants.at(0).outcome == Outcome::reproduced);
   CHECK(result.scenarios[1].variants.at(0).findings.at(0).again.find("--set blocks=2") != std::string::npos);

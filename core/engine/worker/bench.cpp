@@ -76,6 +76,12 @@ void Bench::connect_host() {
       return 1;
     });
   };
+  m_host.device_cannot_show = [](void* bench, const char* why) {
+    return serve(bench, [&](Bench& self) {
+      self.m_cannot_show_because = text_of(why);
+      return 1;
+    });
+  };
   m_host.fail = [](void* bench, const char* why) {
     Bench& self = *static_cast<Bench*>(bench);
     if (self.m_failure) return;

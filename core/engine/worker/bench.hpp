@@ -22,6 +22,7 @@ class Bench {
   cudaStream_t stream() const { return m_stream.get(); }
   const Inspector& inspector() const { return *m_inspector; }
   std::span<const Oracle> oracles() const { return m_oracles; }
+  const std::string& cannot_show_because() const { return m_cannot_show_because; }
   /// How much device memory its trials go through.
   std::uint64_t working_bytes() const;
 
@@ -43,6 +44,7 @@ class Bench {
   const engine::Job& m_job;
   heisen_host m_host{};
   std::optional<std::string> m_failure;  ///< The first thing that went wrong on the plugin's side.
+  std::string m_cannot_show_because;
   Stream m_stream;
   Event m_started;
   std::vector<SideStream> m_side_streams;

@@ -35,6 +35,7 @@ class JobRun {
     try {
       backend().configure(control::encode(m_job.settings).c_str());
       add_bench();
+      m_tally.excuse(m_benches.front().cannot_show_because());
       m_tally.start_clock();
       if (m_may_capture) try_graphs();
       while (m_tally.trials_left() > 0) run_plain_trial();

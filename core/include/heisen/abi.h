@@ -71,6 +71,8 @@ typedef struct heisen_host {
   int (*set_trial)(void* engine, const heisen_trial* trial);
   // Says that the set-up, or later a trial, could not do its work.
   void (*fail)(void* engine, const char* why);
+  // Says that a buggy variant may pass every trial on the device at hand.
+  int (*device_cannot_show)(void* engine, const char* why);
 } heisen_host;
 
 typedef struct heisen_parameter {

@@ -35,6 +35,7 @@ enum class Outcome : std::uint8_t {
   failed,        ///< A fixed variant failed.
   inconclusive,  ///< A bug never showed, or something went unchecked.
   error,         ///< The variant could not be run.
+  dormant,       ///< A buggy variant passed here, and showed its bug at another setting of the sweep.
 };
 
 /// How trials reached the device.

@@ -131,6 +131,9 @@ class Setup {
     return made;
   }
 
+  /// Variant::gpu_cannot_show, for a reason that holds only on the device that the set-up finds.
+  void device_cannot_show(const char* reason) { accepted(m_host.device_cannot_show(m_host.engine, reason)); }
+
   /// `expected` is a Buffer, a std::vector or a Thrust vector. It is copied at once. NaN never passes.
   template <class T, class Values>
   void expect_equal(Buffer<T> actual, const Values& expected, SourceLine where = {}) {
