@@ -139,4 +139,13 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
 }
 
+bool is_selected_kernel(std::span<const std::string> globs, std::string_view mangled) {
+  if (globs.empty()) return true;
+  const std::string name = short_name(mangled);
+  const std::string_view bare = std::string_view(name).substr(0, name.find('<'));
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return matches_glob(glob, name) || matches_glob(glob, bare) || matches_glob(glob, mangled);
+  });
+}
+
 }  // namespace heisen::findings

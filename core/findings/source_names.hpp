@@ -1,6 +1,7 @@
 // Names and paths as a user would want to read them.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,9 @@ std::string short_name(std::string_view mangled);
 
 /// Shell-style matching of the whole text, with *, ? and [...].
 bool matches_glob(std::string_view pattern, std::string_view text);
+
+/// Whether --kernel selects a kernel: with no globs always, and otherwise when one matches its short
+/// name, that name without template arguments, or its mangled name.
+bool is_selected_kernel(std::span<const std::string> globs, std::string_view mangled);
 
 }  // namespace heisen::findings

@@ -34,6 +34,15 @@ TEST_CASE("globs match the whole text") {
   CHECK_FALSE(matches_glob("count", "counting"));
 }
 
+TEST_CASE("a kernel is selected by its short, bare or mangled name") {
+  const auto selected = [](const std::string& glob) {
+    return is_selected_kernel({&glob, 1}, "_Z5countILb0EEvPKiPi");
+  };
+  for (const char* glob : {"count", "count<false>", "cou*", "_Z5count*"}) CHECK(selected(glob));
+  for (const char* glob : {"count<true>", "coun", ""}) CHECK_FALSE(selected(glob));
+  CHECK(is_selected_kernel({}, "anything"));
+}
+
 TEST_CASE("a host stack names the line that took it") {
   const auto [stack, line] = std::pair(HostStack::capture(), __LINE__);
   CHECK(stack.user_line().file.ends_with("source_names_test.cpp"));

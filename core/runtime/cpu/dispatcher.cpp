@@ -50,11 +50,7 @@ std::optional<int> threads_in_process() {
 }
 
 bool is_selected(const control::BackendSettings& settings, const cpu::Launch& launch) {
-  const std::string& mangled = cpu::Device::describe(*launch.kernel).name;
-  return settings.kernels.empty() || std::ranges::any_of(settings.kernels, [&](const std::string& glob) {
-           return findings::matches_glob(glob, findings::short_name(mangled)) ||
-                  findings::matches_glob(glob, mangled);
-         });
+  return findings::is_selected_kernel(settings.kernels, cpu::Device::describe(*launch.kernel).name);
 }
 
 class Counted {

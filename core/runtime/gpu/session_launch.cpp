@@ -1,5 +1,4 @@
 // What happens to a launch or a transfer in the trial phase.
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -33,12 +32,7 @@ bool gather_small(const std::vector<runtime::ReplayBuffer>& buffers, std::byte* 
 }  // namespace
 
 bool Session::is_checked(const Kernel& kernel) const {
-  return m_settings.kernels.empty() || std::ranges::any_of(m_settings.kernels, [&](const std::string& glob) {
-           const std::string_view bare =
-               std::string_view(kernel.short_name).substr(0, kernel.short_name.find('<'));
-           return findings::matches_glob(glob, kernel.short_name) || findings::matches_glob(glob, bare) ||
-                  findings::matches_glob(glob, kernel.name);
-         });
+  return findings::is_selected_kernel(m_settings.kernels, kernel.name);
 }
 
 cudaError_t Session::launch_attentively(const Launch& launch, const std::function<cudaError_t()>& original) {
