@@ -1,4 +1,4 @@
-// The one device that the CPU back end models: an H100's limits for each multiprocessor, and 4 of them.
+// The one device that the CPU back end models: an H100's limits for each multiprocessor, and 8 of them.
 #pragma once
 
 #include <array>
@@ -7,9 +7,9 @@
 
 namespace heisen::cpu::model {
 
-inline constexpr const char* name = "Heisenlab CPU model (H100 limits, 4 multiprocessors)";
+inline constexpr const char* name = "Heisenlab CPU model (H100 limits, 8 multiprocessors)";
 inline constexpr unsigned architecture = 90;
-inline constexpr unsigned multiprocessors = 4;
+inline constexpr unsigned multiprocessors = 8;
 inline constexpr unsigned threads_per_block = 1024;
 inline constexpr std::array<unsigned, 3> block_extent{1024, 1024, 64};
 inline constexpr std::array<unsigned, 3> grid_extent{2147483647, 65535, 65535};

@@ -80,6 +80,8 @@ struct Release {
 
 struct HostFunction {
   std::function<void()> call{};
+  /// If set, `call` may leave the function running, and this is asked from then on until it is true.
+  std::function<bool()> has_returned{};
 };
 
 /// Does nothing but take its place in the order: an event's record, or a wait for one.

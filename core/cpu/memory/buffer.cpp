@@ -1,0 +1,66 @@
+#include "cpu/memory/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstring>
+#include <new>
+#include <utility>
+
+namespace heisen::cpu {
+namespace {
+
+constexpr std::size_t mapped_from = 256 << 10;
+constexpr std::align_val_t alignment{64};
+
+std::byte* map(void* address, std::size_t bytes, int flags) {
+  void* data = mmap(address, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+  return data == MAP_FAILED ? nullptr : static_cast<std::byte*>(data);
+}
+
+}  // namespace
+
+Buffer::Buffer(std::size_t bytes) {
+  if (bytes < mapped_from) {
+    // The compiler may widen a load up to the end of an aligned vector.
+    bytes = (bytes + 31) / 32 * 32;
+    m_data = static_cast<std::byte*>(::operator new(bytes, alignment));
+    std::memset(m_data, 0, bytes);
+    return;
+  }
+  m_data = map(nullptr, bytes, 0);
+  if (m_data == nullptr) throw std::bad_alloc();
+  m_mapped_bytes = bytes;
+}
+
+Buffer Buffer::map_at(void* address, std::size_t bytes) {
+  Buffer buffer;
+  buffer.m_data = map(address, bytes, MAP_FIXED_NOREPLACE);
+  buffer.m_mapped_bytes = buffer.m_data != nullptr ? bytes : 0;
+  // A kernel that does not know the flag takes the address as a hint.
+  return buffer.m_data == address ? std::move(buffer) : Buffer();
+}
+
+Buffer::~Buffer() {
+  if (m_mapped_bytes != 0) {
+    munmap(m_data, m_mapped_bytes);
+  } else {
+    ::operator delete(m_data, alignment);
+  }
+}
+
+void Buffer::expect_use(std::size_t offset, std::size_t bytes) const {
+  constexpr std::uintptr_t huge_page = 2 << 20;
+  const auto start = reinterpret_cast<std::uintptr_t>(m_data) + offset;
+  const std::uintptr_t first = (start + huge_page - 1) & -huge_page, last = (start + bytes) & -huge_page;
+  if (m_mapped_bytes != 0 && first < last)
+    madvise(reinterpret_cast<void*>(first), last - first, MADV_HUGEPAGE);
+}
+
+void Buffer::swap(Buffer& other) noexcept {
+  std::swap(m_data, other.m_data);
+  std::swap(m_mapped_bytes, other.m_mapped_bytes);
+}
+
+}  // namespace heisen::cpu

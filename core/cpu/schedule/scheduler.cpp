@@ -1,0 +1,90 @@
+#include "cpu/schedule/scheduler.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <vector>
+
+#include "cpu/random.hpp"
+
+namespace heisen::cpu {
+namespace {
+
+/// Now and then, some lanes run ahead of their warp, as they may since Volta.
+std::uint32_t pick_leading_lanes(Random& random) {
+  if (!random.one_in(16)) return 0;
+  const auto bits = static_cast<std::uint32_t>(random.next());
+  const std::uint32_t low = (1U << (bits % 31 + 1)) - 1;
+  const std::uint32_t shapes[] = {bits, low, ~low, 1U << (bits % 32)};
+  return shapes[random.below(4)];
+}
+
+/// First come, first served, in long turns: the fastest.
+class InOrder final : public Scheduler {
+ public:
+  void add(Runnable& runnable, bool /*preempted*/) override { m_queue.push_back(&runnable); }
+  bool empty() const override { return m_queue.empty(); }
+  Turn take() override {
+    Runnable* next = m_queue.front();
+    m_queue.pop_front();
+    return {next, 4096};
+  }
+
+ private:
+  std::deque<Runnable*> m_queue;
+};
+
+/// Any one at random. Short turns open the gap between a load and its store, and long ones let a warp
+/// get far ahead.
+class AtRandom final : public Scheduler {
+ public:
+  explicit AtRandom(std::uint64_t seed) : m_random(seed) {}
+  void add(Runnable& runnable, bool /*preempted*/) override { m_pool.push_back(&runnable); }
+  bool empty() const override { return m_pool.empty(); }
+  Turn take() override {
+    std::swap(m_pool[m_random.below(m_pool.size())], m_pool.back());
+    Runnable* next = m_pool.back();
+    m_pool.pop_back();
+    const std::uint32_t leading_lanes = pick_leading_lanes(m_random);
+    const bool brief = leading_lanes != 0 || m_random.one_in(2);
+    return {next, 1 + m_random.below(brief ? 24 : 256), leading_lanes};
+  }
+
+ private:
+  Random m_random;
+  std::vector<Runnable*> m_pool;
+};
+
+/// After PCT (Burckhardt et al., ASPLOS 2010): the highest priority runs, and drops to the lowest at a
+/// random step. A run's length is not known beforehand, so such steps keep coming, at distances spread
+/// evenly over the powers of two, and not in a fixed number.
+class ByPriority final : public Scheduler {
+ public:
+  explicit ByPriority(std::uint64_t seed) : m_random(seed) {}
+  void add(Runnable& runnable, bool preempted) override {
+    if (preempted) runnable.priority = --m_lowest;
+    m_heap.push_back(&runnable);
+    std::ranges::push_heap(m_heap, {}, &Runnable::priority);
+  }
+  bool empty() const override { return m_heap.empty(); }
+  Turn take() override {
+    std::ranges::pop_heap(m_heap, {}, &Runnable::priority);
+    Runnable* next = m_heap.back();
+    m_heap.pop_back();
+    return {next, 1 + m_random.below(16U << m_random.below(10)), pick_leading_lanes(m_random)};
+  }
+
+ private:
+  Random m_random;
+  std::vector<Runnable*> m_heap;
+  std::uint64_t m_lowest = std::uint64_t{1} << 44;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_scheduler(control::Policy policy, std::uint64_t seed) {
+  if (policy == control::Policy::in_order) return std::make_unique<InOrder>();
+  if (policy == control::Policy::priority) return std::make_unique<ByPriority>(seed);
+  return std::make_unique<AtRandom>(seed);
+}
+
+}  // namespace heisen::cpu
