@@ -30,4 +30,4 @@ heisen_lib = shared_library('heisen',
 heisen_dep = declare_dependency(link_with: heisen_lib, include_directories: public_includes)
 install_subdir('include/heisen', install_dir: get_option('includedir'))
 # What the library starts or preloads, for tests to depend on.
-runner_parts = [worker, scout, gpu_backend, get_variable('cpu_backend', [])]
+runner_parts = [worker, scout, gpu_backend, cpu_backend]

@@ -20,9 +20,7 @@ test('source-lines-and-replay', executable('source-lines-test', 'findings/replay
   'findings/source_names_test.cpp', cpp_args: '-g1',
   dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')
 subdir('cpu/isa')
-if is_variable('cpu_backend')
-  subdir('runtime')
-endif
+subdir('runtime')
 
 subdir('engine')
 subdir('benchmarks/trial_rate')

@@ -18,6 +18,9 @@ struct AccessOrigin {
   bool writes = false;
 };
 
+/// True when the access is written inside CUB, Thrust or another of the toolkit's libraries.
+bool is_library_code(const AccessOrigin& access);
+
 /// True for the few conflicts that CUB and Thrust make on purpose within one launch.
 bool is_benign_race(const AccessOrigin& first, const AccessOrigin& second);
 

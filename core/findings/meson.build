@@ -1,4 +1,5 @@
 findings_sources = files(
+  'benign.cpp',
   'finding_json.cpp',
   'finding_log.cpp',
   'host_stack.cpp',

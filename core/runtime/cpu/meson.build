@@ -41,11 +41,9 @@ cpu_runtime_lib = static_library('heisen-cpu-runtime', cpu_runtime_sources, gene
   cpp_args: ['-DCUDA_ENABLE_DEPRECATED', '-fno-semantic-interposition'],
   dependencies: [core_dep, cuda_headers_dep], pic: true, override_options: ['optimization=1'])
 
-if is_variable('checks_dep')
-  # With the real runtime's SONAME, a preloaded copy meets the program's need for it.
-  cpu_backend = shared_module('heisen-cpu', objects: cpu_runtime_lib.extract_all_objects(recursive: false),
-    dependencies: [checks_dep, cpu_dep, ptx_dep, control_dep, replay_dep, dl_dep],
-    link_args: ['-Wl,-soname,libcudart.so.13', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions', '-Wl,-z,defs',
-      '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
-    link_depends: 'exports.map', install: true, install_dir: support_dir)
-endif
+# With the real runtime's SONAME, a preloaded copy meets the program's need for it.
+cpu_backend = shared_module('heisen-cpu', objects: cpu_runtime_lib.extract_all_objects(recursive: false),
+  dependencies: [checks_dep, cpu_dep, ptx_dep, control_dep, replay_dep, dl_dep],
+  link_args: ['-Wl,-soname,libcudart.so.13', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions', '-Wl,-z,defs',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map', install: true, install_dir: support_dir)

@@ -1,0 +1,173 @@
+#include "checks/races/race_report.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/wording.hpp"
+#include "findings/benign.hpp"
+#include "findings/source_names.hpp"
+
+namespace heisen::checks {
+namespace {
+
+template <class Work>
+bool is_task(const Party& party) {
+  return party.task != nullptr && std::holds_alternative<Work>(party.task->request.work);
+}
+
+cpu::Site site_of(const Party& party) {
+  return party.launch != nullptr ? party.launch->stamps[party.record.stamp()].site : cpu::Site{};
+}
+bool is_code(const Party& party, cpu::Code code) {
+  return party.launch != nullptr && site_of(party).op->code == code;
+}
+bool frees(const Party& party) { return is_task<cpu::Release>(party) || is_code(party, cpu::Code::call); }
+bool is_volatile(const Party& party) { return party.record.strength() == Strength::volatile_access; }
+
+bool is_nearly_synchronous(const Party& party) {
+  return is_task<cpu::Copy>(party) && std::get<cpu::Copy>(party.task->request.work).nearly_synchronous;
+}
+
+std::uint64_t host_hash(const Party& party) {
+  return party.launch != nullptr
+             ? 0
+             : hash_of(party.host != nullptr ? *party.host : party.task->request.call.stack) + party.writes;
+}
+
+Location locate(const Party& party) {
+  if (party.launch != nullptr) return party.launch->locate(party.record);
+  const char* role = frees(party)                   ? "free"
+                     : is_task<cpu::Acquire>(party) ? "allocation"
+                     : party.writes                 ? "write"
+                                                    : "read";
+  return locate_call(
+      party.host != nullptr ? cpu::HostCall{"the host", *party.host} : party.task->request.call, role);
+}
+
+std::vector<findings::Frame> frames_of(const cpu::Site& site) {
+  std::vector<findings::Frame> frames;
+  for (const cpu::SourceLine& line : site.lines()) frames.push_back({*line.file, line.line});
+  return frames;
+}
+
+/// Within one launch. CUB's volatile accesses are its relaxed atomics.
+bool is_intended(const Party& earlier, const Party& later) {
+  const auto first = frames_of(site_of(earlier)), second = frames_of(site_of(later));
+  const std::string& kernel = site_of(later).kernel();
+  if (is_volatile(earlier) && is_volatile(later))
+    return findings::is_library_code({kernel, first}) || findings::is_library_code({kernel, second});
+  return findings::is_benign_race({kernel, first, earlier.writes}, {kernel, second, later.writes});
+}
+
+std::string advise_within_launch(const Party& earlier, const Party& later, bool equal_stores) {
+  const Record one = earlier.record, other = later.record;
+  const auto block_of = [&](Record record) {
+    return (record.warp() - later.launch->first_warp) / later.launch->stride;
+  };
+  if (is_code(earlier, cpu::Code::copy_async)) {
+    return "An asynchronous copy is in flight until it is waited for, and a barrier alone does not wait. "
+           "Wait for it "
+           "first, and then synchronise with the threads that use the memory.";
+  }
+  if (equal_stores)
+    return "Both store the same value, so it does no harm today. Let one thread store it, or use an atomic.";
+  if (is_volatile(earlier) && is_volatile(later)) {
+    return "volatile keeps the compiler from caching a value, but orders nothing between threads. Use "
+           "__syncwarp(), "
+           "__syncthreads(), or cuda::atomic with release and acquire.";
+  }
+  if (one.is_strong() && other.is_strong()) {
+    return "A block-scope atomic is atomic only among the threads of its own block. Use device scope.";
+  }
+  const std::string mixing =
+      one.is_strong() || other.is_strong() ? " An atomic protects only against other atomics." : "";
+  if (block_of(one) != block_of(other)) {
+    return "Nothing orders different blocks within a launch, short of a flag with a fence on both sides. Use "
+           "an "
+           "atomic, or split the launch." +
+           mixing;
+  }
+  return (one.warp() == other.warp()
+              ? "The lanes of a warp need not run in step, and a shuffle or vote orders no memory. Put "
+                "__syncwarp() between the accesses, or use an atomic."
+              : "No barrier lies between the accesses. Put __syncthreads() between them, or use an atomic.") +
+         mixing;
+}
+
+std::string advise(Kind kind, const Party& earlier, const Party& later, bool equal_stores) {
+  if (kind == Kind::host_race) {
+    return "Launches and asynchronous copies return before they have run. Wait for the stream, or for an "
+           "event, before "
+           "the host touches memory that they use.";
+  }
+  if (kind == Kind::use_after_free) {
+    return earlier.task == later.task
+               ? "Nothing makes the freeing thread wait for the other. Put a barrier before the free."
+               : "A stream-ordered allocation lives only between two points of a stream, and nothing keeps "
+                 "this "
+                 "use between them. Order the streams with cudaEventRecord and cudaStreamWaitEvent.";
+  }
+  if (kind != Kind::stream_race) return advise_within_launch(earlier, later, equal_stores);
+  if (is_nearly_synchronous(earlier) || is_nearly_synchronous(later)) {
+    return "A copy from pageable memory may return before it has landed, and a non-blocking stream does not "
+           "wait for it. "
+           "Copy on that stream, or synchronise first.";
+  }
+  return "They are on different streams, and no event or synchronisation orders them. Use one stream, or "
+         "cudaEventRecord and cudaStreamWaitEvent.";
+}
+
+Kind kind_of(const cpu::Region& region, const Party& earlier, const Party& later) {
+  if (earlier.host != nullptr || later.host != nullptr) return Kind::host_race;
+  if (frees(earlier) || frees(later) || is_task<cpu::Acquire>(earlier) || is_task<cpu::Acquire>(later))
+    return Kind::use_after_free;
+  if (earlier.task != later.task) return Kind::stream_race;
+  return region.space == cpu::Space::shared ? Kind::shared_race : Kind::global_race;
+}
+
+std::string name_place(const cpu::Region& region, std::size_t offset, const Party& earlier,
+                       const Party& later) {
+  std::size_t bytes = 0;
+  for (const Party* party : {&earlier, &later}) {
+    const std::size_t own = party->launch != nullptr ? site_of(*party).op->element_bytes : 0;
+    if (own != 0 && (bytes == 0 || own < bytes)) bytes = own;
+  }
+  if (bytes == 0) return name_element(region, static_cast<std::int64_t>(offset), 1);
+  return fmt::format("{} ({})",
+                     name_element(region, static_cast<std::int64_t>(offset / bytes * bytes), bytes),
+                     count_of(bytes, "byte"));
+}
+
+}  // namespace
+
+void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,
+                 const Party& later, bool equal_stores) {
+  const Kind kind = kind_of(region, earlier, later);
+  const bool doubtful =
+      kind == Kind::stream_race && (is_nearly_synchronous(earlier) || is_nearly_synchronous(later));
+  const bool mild = equal_stores || doubtful || (is_volatile(earlier) && is_volatile(later));
+  std::uint64_t detail = host_hash(earlier) * 3 + host_hash(later);
+  // A library's kernel is told from its other uses only by where it was launched.
+  if (kind == Kind::stream_race)
+    detail += hash_of(earlier.task->request.call.stack) + hash_of(later.task->request.call.stack);
+  journal.sight({kind, mild ? Severity::warning : Severity::error, site_of(earlier), site_of(later), detail},
+                [&](Finding& finding) {
+                  if ((kind == Kind::global_race || kind == Kind::shared_race) && is_intended(earlier, later))
+                    return false;
+                  const std::string place = name_place(region, offset, earlier, later);
+                  finding.message =
+                      kind != Kind::use_after_free
+                          ? "on " + place
+                          : fmt::format("of {}, which nothing keeps within the memory's life", place);
+                  finding.advice = advise(kind, earlier, later, equal_stores);
+                  finding.locations = {locate(earlier), locate(later)};
+                  if (frees(earlier) || is_task<cpu::Acquire>(earlier))
+                    std::swap(finding.locations[0], finding.locations[1]);
+                  for (const Party* party : {&earlier, &later}) {
+                    if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));
+                  }
+                  add_allocation(finding, region);
+                  return true;
+                });
+}
+
+}  // namespace heisen::checks

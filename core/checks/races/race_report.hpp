@@ -1,0 +1,26 @@
+#pragma once
+
+#include "checks/journal.hpp"
+#include "checks/races/launch_log.hpp"
+
+namespace heisen::checks {
+
+/// One side of a race: a kernel's thread, a task that is not a launch, or the host.
+struct Party {
+  const LoggedLaunch* launch = nullptr;
+  Record record{};
+  const cpu::Task* task = nullptr;  ///< Set for a launch too.
+  const findings::HostStack* host = nullptr;
+  bool writes = false;
+
+  static Party thread(const LoggedLaunch& launch, Record record) {
+    return {&launch, record, launch.task.get(), nullptr, record.writes()};
+  }
+};
+
+/// Two conflicting accesses to the byte at `offset` that nothing orders. The parties decide the kind and
+/// the severity.
+void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,
+                 const Party& later, bool equal_stores = false);
+
+}  // namespace heisen::checks

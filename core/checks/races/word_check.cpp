@@ -1,0 +1,203 @@
+#include "checks/races/word_check.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace heisen::checks {
+namespace {
+
+constexpr std::size_t longest_list = 128, longest_exact_list = 96, kept_when_thinning = 32;
+
+Record without_bytes(Record record, unsigned bytes) {
+  bytes = record.bytes() & ~bytes;
+  return bytes != 0 ? record.with(record.lane(), bytes) : Record();
+}
+
+bool same_but_for_bytes(Record one, Record other) {
+  return one.with(one.lane(), 0) == other.with(other.lane(), 0);
+}
+
+/// Whether all that conflicts with the old record conflicts with the new one too.
+bool outranks(Record mine, Record old) { return !mine.is_strong() && (mine.writes() || !old.writes()); }
+
+}  // namespace
+
+void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access) {
+  for (const unsigned lane : cpu::EachLane(lanes)) check(offsets[lane] / 4, access.with(lane, 15), lane);
+}
+
+bool WordCheck::is_dead(Record record) const {
+  if (record.warp() < m_horizon) return true;
+  return m_region.space == cpu::Space::shared &&
+         m_view.order.is_settled(record.warp(), m_view.launch.stamps[record.stamp()].time);
+}
+
+bool WordCheck::are_atomic_together(Record old, Record mine) const {
+  if (!old.is_strong() || !mine.is_strong()) return false;
+  return (old.strength() != Strength::block && mine.strength() != Strength::block) ||
+         m_view.order.has_warp(old.warp());
+}
+
+bool WordCheck::was_observed(std::span<const Record> records, Record write, unsigned lane) {
+  m_view.lane_mattered = true;
+  return write.overtaken() || std::ranges::any_of(records, [&](Record read) {
+           return read.is_strong() && !read.writes() && !read.overtaken() &&
+                  (read.bytes() & write.bytes()) != 0 && read.warp() >= m_horizon &&
+                  m_view.follows(read, lane);
+         });
+}
+
+bool WordCheck::find_races(std::span<const Record> records, std::size_t word, Record mine, unsigned lane) {
+  bool found = false;
+  for (Record old : records) {
+    const unsigned bytes = old.bytes() & mine.bytes();
+    if (bytes == 0 || !(old.writes() || mine.writes()) || old.warp() < m_horizon) continue;
+    const bool both_volatile =
+        old.strength() == Strength::volatile_access && mine.strength() == Strength::volatile_access;
+    const bool same_launch = m_view.launch.has_warp(old.warp());
+    if (are_atomic_together(old, mine) && !(both_volatile && same_launch)) continue;
+    old = old.with(old.lane(), bytes);
+    if (m_view.follows(old, lane)) continue;
+    if (old.is_strong() && old.writes() && !mine.is_strong() && was_observed(records, old, lane)) continue;
+    const bool plain_stores = old.sort() == mine.sort() && !mine.is_strong();
+    const bool equal = plain_stores && m_stores_same && m_stores_same(old, lane, word, bytes);
+    report_race(m_journal, m_region, word * 4 + std::countr_zero(bytes), m_view.party(old),
+                m_view.party(mine), equal);
+    found = true;
+  }
+  return found;
+}
+
+Record WordCheck::age(Record old, Record mine, unsigned lane) {
+  if (old == Record() || is_dead(old)) return {};
+  const unsigned bytes = old.bytes() & mine.bytes();
+  if (bytes == 0) return old;
+  const bool observes = m_is_atomic && mine.writes() && old.writes() && are_atomic_together(old, mine);
+  const bool in_block = m_view.order.has_warp(old.warp());
+  if (old.sort() == mine.sort() && (in_block || mine.strength() != Strength::block)) {
+    if ((observes && in_block) || m_view.follows(old.with(old.lane(), bytes), lane))
+      return without_bytes(old, bytes);
+  }
+  const bool outdates = mine.writes() && mine.is_strong() && old.is_strong() && !old.writes();
+  return observes || outdates ? old.as_overtaken() : old;
+}
+
+void WordCheck::insert(Record mine, unsigned lane) {
+  std::vector<Record>& records = m_scratch;
+  if (const auto twin =
+          std::ranges::find_if(records, [&](Record old) { return same_but_for_bytes(old, mine); });
+      twin != records.end()) {
+    *twin = mine.with(mine.lane(), twin->bytes() | mine.bytes());
+    return;
+  }
+  const auto is_peer = [&](Record old) {
+    return old.sort() == mine.sort() && (mine.bytes() & ~old.bytes()) == 0 &&
+           m_view.launch.has_warp(old.warp());
+  };
+  const auto first = std::ranges::find_if(records, is_peer);
+  const auto second = first == records.end() ? first : std::find_if(first + 1, records.end(), is_peer);
+  if (second != records.end() && m_is_atomic && mine.writes() && second->overtaken()) {
+    // The newest atomic stands for all that it has observed, so it always stays. One from another block is
+    // kept for block-scope accesses to race with.
+    *second = without_bytes(*second, mine.bytes());
+  } else if (second != records.end() && !(mine.is_strong() && !mine.writes()) &&
+             !(m_fine_order && m_history.has_room())) {
+    if (m_view.distance(*first, mine) <= m_view.distance(*first, *second)) return;
+    *second = without_bytes(*second, mine.bytes());
+  }
+  std::erase(records, Record());
+  if (records.size() == 3) {
+    std::erase_if(records, [&](Record old) {
+      return (old.bytes() & ~mine.bytes()) == 0 && outranks(mine, old) && m_view.follows(old, lane);
+    });
+  }
+  if (records.size() > longest_exact_list || (records.size() > 4 && !m_history.has_room())) thin(mine);
+  records.push_back(mine);
+}
+
+/// Keeps, of the records like `mine`, the first, the furthest from it, and the newest.
+void WordCheck::thin(Record mine) {
+  std::vector<Record>& records = m_scratch;
+  const std::size_t newest =
+      records.size() - (m_history.has_room() ? std::min(records.size(), kept_when_thinning) : 0);
+  Record first;
+  unsigned furthest = 0, seen = 0;
+  bool dropped = false;
+  for (std::size_t index = 0; index < newest; ++index) {
+    Record& old = records[index];
+    if (old.sort() != mine.sort() || (old.bytes() & ~mine.bytes()) != 0) continue;
+    if (seen++ == 0) first = old;
+    const bool comparable = m_view.launch.has_warp(first.warp()) && m_view.launch.has_warp(old.warp());
+    const unsigned distance = comparable ? m_view.distance(first, old) : 3;
+    if (seen > 2 && distance <= furthest) {
+      old = {};
+      dropped = true;
+    }
+    furthest = seen == 1 ? 0 : std::max(furthest, distance);
+  }
+  std::erase(records, Record());
+  if (!dropped || !mine.is_strong() || mine.writes()) return;
+  // Who has observed the strong writes is now forgotten, so all are taken to have.
+  for (Record& old : records) {
+    if (old.is_strong() && old.writes()) old = old.as_overtaken();
+  }
+}
+
+/// A read has nothing to prune but its own thread's last one, until the list has grown.
+bool WordCheck::append_quickly(History::List& list, Record mine) {
+  if (mine.writes() || list.records.size() >= list.tidy_at || !m_history.has_room()) return false;
+  if (m_region.space == cpu::Space::shared && list.period != m_period) return false;
+  const auto own = std::ranges::find_if(list.records, [&](Record old) {
+    return old.thread() == mine.thread() && old.sort() == mine.sort() && old.bytes() == 15 &&
+           mine.bytes() == 15;
+  });
+  if (own != list.records.end() && m_view.launch.stamps[own->stamp()].lane_shift == 2) {
+    *own = mine;
+  } else {
+    m_history.append(list, mine);
+  }
+  return true;
+}
+
+void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane, const Pattern& pattern) {
+  m_view.lane_mattered = mine.lane() != lane;
+  const std::span<const Record> records = m_history.records(cell);
+  const bool raced = find_races(records, word, mine, lane);
+  if (cell.has_list() && append_quickly(m_history.list(cell), mine)) return;
+
+  m_scratch.clear();
+  for (const Record old : records) {
+    if (const Record aged = age(old, mine, lane); aged != Record()) m_scratch.push_back(aged);
+  }
+  insert(mine, lane);
+  const Cell before = cell;
+  m_history.assign(cell, m_scratch);
+  if (cell.has_list()) {
+    History::List& list = m_history.list(cell);
+    list.tidy_at = m_fine_order || mine.is_strong() ? std::min(longest_list, 2 * list.records.size() + 8) : 0;
+    list.period = m_period;
+  } else if (!raced && !m_view.lane_mattered && !before.has_list()) {
+    remember(before, mine, pattern);
+  }
+}
+
+/// Expresses the change as keeping, clearing or replacing each slot, if it is no more than that.
+void WordCheck::remember(const Cell& before, Record mine, const Pattern& pattern) {
+  std::array<std::uint64_t, 3> keep{}, take{};
+  bool placed = std::ranges::count(m_scratch, mine) == 0;
+  std::size_t accounted = placed ? 0 : 1;
+  for (unsigned slot = 0; slot < 3; ++slot) {
+    if (before.slots[slot] != mine && std::ranges::count(m_scratch, before.slots[slot]) != 0) {
+      keep[slot] = ~std::uint64_t{0};
+      ++accounted;
+    } else if (!std::exchange(placed, true)) {
+      take[slot] = ~std::uint64_t{0};
+    }
+  }
+  if (accounted != m_scratch.size()) return;
+  m_pattern = pattern;
+  m_keep = keep;
+  m_take = take;
+}
+
+}  // namespace heisen::checks

@@ -1,0 +1,102 @@
+// Checks one warp's access against the records of each word that it touches, and records it there.
+//
+// A record goes when a later one of the same sort follows it: whatever races with the old one then races
+// with the new. Of concurrent records of one sort, the two that lie furthest apart (in different blocks,
+// else warps, else lanes) are enough where only whole barriers order anything, since no thread can follow
+// both without following all. In a kernel with finer order all are kept, up to 96 for a word and within a
+// budget for the region. Beyond that a race may be missed, but none is ever made up.
+//
+// A strong write also precedes whatever follows a strong read that observed it. That is why the last block
+// of a reduction may reset its counter with a plain store.
+#pragma once
+
+#include <vector>
+
+#include "checks/races/history.hpp"
+#include "checks/races/viewpoint.hpp"
+
+namespace heisen::checks {
+
+class WordCheck {
+ public:
+  /// Whether the lane's store leaves those bytes of the word as an earlier plain store did.
+  using StoresSame = std::function<bool(Record earlier, unsigned lane, std::size_t word, unsigned bytes)>;
+
+  /// Records of warps below `horizon` are dead. `stores_same` may be empty.
+  WordCheck(Journal& journal, const cpu::Step& step, const cpu::Region& region, History& history,
+            Viewpoint& view, WarpId horizon, std::vector<Record>& scratch, StoresSame stores_same)
+      : m_journal(journal),
+        m_region(region),
+        m_history(history),
+        m_view(view),
+        m_scratch(scratch),
+        m_stores_same(std::move(stores_same)),
+        m_horizon(region.space == cpu::Space::shared ? view.order.first_warp() : horizon),
+        m_fine_order(step.grid().kernel.features.fine_order),
+        m_is_atomic(step.op.code == cpu::Code::atomic || step.op.code == cpu::Code::mbarrier),
+        m_period(std::uint64_t{view.order.first_warp()} << 32 | step.warp.block->barriers_passed) {}
+
+  /// `mine` holds the bytes and the lane; `lane` is the one that really makes the access.
+  void check(std::size_t word, Record mine, unsigned lane) {
+    Cell& cell = m_history.cells()[word];
+    // Neighbouring words tend to have the same past, but for the lanes. Then they get the same verdict.
+    Pattern pattern{{}, mine.bits() | Record::lane_field};
+    for (unsigned slot = 0; slot < 3; ++slot) {
+      const Record record = cell.slots[slot];
+      pattern.slots[slot] =
+          (record.bits() & ~Record::lane_field) | (record.thread() == mine.thread() ? 1 : 0);
+    }
+    if (!(pattern == m_pattern) || cell.has_list()) [[unlikely]] {
+      return judge(cell, word, mine, lane, pattern);
+    }
+    apply(cell, mine);
+  }
+
+  /// The commonest case: each lane accesses the whole word at its offset.
+  void check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access);
+
+ private:
+  struct Pattern {
+    std::array<std::uint64_t, 3> slots{};
+    std::uint64_t mine = 0;
+
+    bool operator==(const Pattern& other) const {
+      return ((slots[0] ^ other.slots[0]) | (slots[1] ^ other.slots[1]) | (slots[2] ^ other.slots[2]) |
+              (mine ^ other.mine)) == 0;
+    }
+  };
+
+  void apply(Cell& cell, Record mine) const {
+    for (unsigned slot = 0; slot < 3; ++slot)
+      cell.slots[slot] = Record((cell.slots[slot].bits() & m_keep[slot]) | (mine.bits() & m_take[slot]));
+  }
+  void judge(Cell& cell, std::size_t word, Record mine, unsigned lane, const Pattern& pattern);
+  bool is_dead(Record record) const;
+  bool are_atomic_together(Record old, Record mine) const;
+  /// Reports each race, and returns whether there was any.
+  bool find_races(std::span<const Record> records, std::size_t word, Record mine, unsigned lane);
+  bool was_observed(std::span<const Record> records, Record write, unsigned lane);
+  /// What remains of an old record once `mine` is there.
+  Record age(Record old, Record mine, unsigned lane);
+  /// Puts `mine` among the aged records in the scratch list, if it adds anything.
+  void insert(Record mine, unsigned lane);
+  void thin(Record mine);
+  bool append_quickly(History::List& list, Record mine);
+  void remember(const Cell& before, Record mine, const Pattern& pattern);
+
+  Journal& m_journal;
+  const cpu::Region& m_region;
+  History& m_history;
+  Viewpoint& m_view;
+  std::vector<Record>& m_scratch;
+  StoresSame m_stores_same;
+  WarpId m_horizon;
+  bool m_fine_order, m_is_atomic;
+  std::uint64_t m_period;  ///< Changes with the block and with each of its barriers.
+
+  Pattern m_pattern;
+  /// The verdict for `m_pattern`, as masks for each slot.
+  std::array<std::uint64_t, 3> m_keep{}, m_take{};
+};
+
+}  // namespace heisen::checks

@@ -1,0 +1,48 @@
+// The check for uninitialised reads, after Memcheck (Seward and Nethercote, USENIX 2005). Loading garbage
+// is no error: CUB does it all the time. Undefined bits travel through registers and memory with a tag
+// for the load that first met them, and are reported only when they come to matter.
+//
+// It cannot see what the host writes, so pinned and managed memory count as defined. A register that the
+// compiler left unwritten counts as defined too.
+#pragma once
+
+#include "checks/values/origins.hpp"
+#include "checks/values/register_shadow.hpp"
+
+namespace heisen::checks {
+
+/// `reports` says whether the work is being checked. Other work still moves and defines values.
+class Definedness {
+ public:
+  explicit Definedness(Journal& journal) : m_origins(journal) {}
+
+  static void allocated(cpu::Allocation& allocation);
+  void copying(const cpu::Task& task, const cpu::Span& to, const cpu::Span& from, bool reports);
+  static void filling(const cpu::Span& span, bool forgets);
+
+  static void block_started(cpu::Block& block);
+  static void frame_opened(cpu::Warp& warp, cpu::Frame& frame);
+  static void passed(cpu::Warp& warp, cpu::LaneMask lanes, cpu::Frame& to, const cpu::Passed& target,
+                     cpu::Frame& from, const cpu::Passed& source);
+  void step(const cpu::Step& step, bool reports);
+  void access(const cpu::Access& access, bool reports);
+  void exchange(const cpu::Exchange& exchange);
+  void printing(const cpu::Step& step, const cpu::Span& span, bool reports);
+  static void copy_landing(const cpu::Span& to, const cpu::Span& from);
+
+ private:
+  /// Reports the lanes in which the row is undefined. It then counts as defined, so one bug is one finding.
+  void require(RegisterShadow& registers, const cpu::Step& step, cpu::Slot slot, unsigned bits, Use use,
+               bool reports);
+  /// Gives bytes that were never written the tag of this load, which is noted once for all its lanes.
+  Taint read(const cpu::Access& access, const MemoryShadow& shadow, unsigned lane, unsigned element,
+             Tag& fresh);
+  void load(const cpu::Access& access);
+  void store(const cpu::Access& access, bool reports);
+  void update(const cpu::Access& access, bool reports);
+  void write(const cpu::Access& access, unsigned lane, unsigned element, const Taint& taint, bool reports);
+
+  Origins m_origins;
+};
+
+}  // namespace heisen::checks

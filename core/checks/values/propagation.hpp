@@ -1,0 +1,17 @@
+#pragma once
+
+#include "checks/values/register_shadow.hpp"
+#include "cpu/observer.hpp"
+
+namespace heisen::checks {
+
+/// Carries undefined bits from a computation's sources to its results, before it executes.
+void propagate(RegisterShadow& registers, const cpu::Step& step);
+
+/// The same for a warp-wide instruction, after it has executed. A value from an absent lane gets that tag.
+void propagate(const cpu::Exchange& exchange, Tag absent_lane);
+
+/// Bits that cannot be told apart any more.
+constexpr Taint mixed(Tag tag, unsigned bits) { return {low_bits(bits), tag | computed_bit}; }
+
+}  // namespace heisen::checks

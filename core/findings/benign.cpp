@@ -1,0 +1,49 @@
+// The races that CUB makes on purpose, one by one. No rule covers toolkit headers at large, because a
+// user's bad argument fails inside them too. Entries name files and not lines, which move between releases.
+#include "findings/benign.hpp"
+
+#include <algorithm>
+
+#include "findings/source_names.hpp"
+
+namespace heisen::findings {
+namespace {
+
+struct BenignRace {
+  std::string_view kernel;  ///< Part of the mangled name; empty for any kernel.
+  std::string_view file;    ///< Both accesses come through it.
+  bool both_write;          ///< Otherwise one reads.
+};
+
+constexpr BenignRace benign_races[] = {
+    // In-place selection, and thrust::unique, overwrite input that earlier tiles have read. A tile writes
+    // only after look-back has shown that they are past their loads, but CUB tells that by relaxed accesses.
+    {"DeviceSelectSweepKernel", "cub/agent/agent_select_if.cuh", false},
+    {"UniqueAgent", "thrust/system/cuda/detail/unique.h", false},
+    // Run-length encoding sends the items that it discards to one shared slot, which nobody reads.
+    {"DeviceRleSweepKernel", "cub/agent/agent_rle.cuh", true},
+};
+
+bool passes_through(const AccessOrigin& access, const BenignRace& race) {
+  if (access.kernel.find(race.kernel) == std::string_view::npos) return false;
+  return access.frames.empty() ||
+         (is_library_code(access) && std::ranges::any_of(access.frames, [&](const Frame& frame) {
+            return frame.file.ends_with(race.file);
+          }));
+}
+
+}  // namespace
+
+bool is_library_code(const AccessOrigin& access) {
+  if (!access.frames.empty()) return is_library_file(access.frames.front().file);
+  return access.kernel.starts_with("_ZN3cub") || access.kernel.starts_with("_ZN6thrust");
+}
+
+bool is_benign_race(const AccessOrigin& first, const AccessOrigin& second) {
+  return std::ranges::any_of(benign_races, [&](const BenignRace& race) {
+    return race.both_write == (first.writes && second.writes) && passes_through(first, race) &&
+           passes_through(second, race);
+  });
+}
+
+}  // namespace heisen::findings
