@@ -1,11 +1,14 @@
-project('heisenlab', 'cpp', 'cuda',
+project('heisenlab', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.1',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'])
 
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
-nvcc = find_program('nvcc')
+nvcc = get_option('nvcc') != '' ? find_program(get_option('nvcc')) : find_program('nvcc', '/usr/local/cuda/bin/nvcc')
+if not run_command(nvcc, '--version', check: true).stdout().contains('release 13.')
+  error(nvcc.full_path(), 'is not of CUDA 13. Name one that is with -Dnvcc=PATH, or let scripts/run find or fetch one.')
+endif
 
 # System packages come first; the wrap files in subprojects/ are the fallback.
 fmt_dep = dependency('fmt')
@@ -47,4 +50,7 @@ support_dir = get_option('libdir') / 'heisenlab'
 subdir('core')
 subdir('plugins')
 subdir('apps/scenario-runner')
-subdir('tests')
+alias_target('runner', runner, runner_parts, plugins)
+if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('tests')
+endif

@@ -1,8 +1,5 @@
-doctest_dep = dependency('doctest', required: false)
-if not doctest_dep.found()
-  cpp.has_header('doctest/doctest.h', required: true)
-  doctest_dep = declare_dependency()
-endif
+# Ubuntu's doctest has no pkg-config file.
+doctest_dep = cpp.has_header('doctest/doctest.h') ? declare_dependency() : dependency('doctest')
 test_dep = declare_dependency(
   link_with: static_library('doctest-main', 'support/main.cpp', dependencies: doctest_dep,
     override_options: ['optimization=0'], build_by_default: false),
