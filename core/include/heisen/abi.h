@@ -1,8 +1,8 @@
 // What crosses between a scenario plugin and Heisenlab: C structs and function pointers, nothing else.
 // Authors use <heisen/scenario.cuh>, which is a header over this one.
 //
-// Every struct starts with its own size. Fields are only ever added at the end, and zero means
-// "as before", so that a later Heisenlab can load every plugin of the same ABI number.
+// Every struct starts with its own size. Fields are only ever added beyond that size (never in its
+// padding), and zero means "as before", so that a later Heisenlab can load every plugin of the same ABI.
 #pragma once
 
 #include <stdint.h>

@@ -113,6 +113,9 @@ class Scenario {
   /// `set_up(setup, arguments...)` returns the Trial.
   template <class SetUp, class... Arguments>
   Variant& buggy(VariantName name, Kind kind, SetUp set_up, Arguments... arguments) {
+    static_assert(std::is_invocable_r_v<Trial, const SetUp&, Setup&, const Arguments&...>,
+                  "a set-up takes (heisen::Setup&, the arguments given here) and returns the trial: "
+                  "return [=](cudaStream_t stream) { ... };");
     return m_variants.emplace_back(std::move(name), true, kind,
                                    [=](Setup& setup) -> Trial { return set_up(setup, arguments...); });
   }

@@ -173,18 +173,16 @@ class Setup {
   /// Runs a variant's set-up, and hands its trial to the engine.
   static void run(const heisen_host& host, const std::function<Trial(Setup&)>& set_up) {
     struct Prepared {
-      const heisen_host& host;
-      std::vector<std::shared_ptr<void>> kept;
+      Setup setup;  // Kept, so that a trial which uses it by mistake is told so.
       Trial trial;
     };
-    Setup setup(host);
-    Trial trial = set_up(setup);
-    if (!trial) return;
-    heisen_trial entry{sizeof entry, new Prepared{host, std::move(setup.m_kept), std::move(trial)}, nullptr,
-                       nullptr};
+    std::unique_ptr<Prepared> made(new Prepared{Setup(host), nullptr});
+    made->trial = set_up(made->setup);
+    if (!made->trial) return;
+    heisen_trial entry{sizeof entry, made.release(), nullptr, nullptr};
     entry.run = [](void* context, void* on) {
       const Prepared& prepared = *static_cast<const Prepared*>(context);
-      detail::report_exceptions(prepared.host.fail, prepared.host.engine,
+      detail::report_exceptions(prepared.setup.m_host.fail, prepared.setup.m_host.engine,
                                 [&] { prepared.trial(static_cast<cudaStream_t>(on)); });
     };
     entry.release = [](void* context) { delete static_cast<Prepared*>(context); };
