@@ -23,11 +23,15 @@ subdir('check')
 subdir('registry')
 subdir('engine')
 
+# What the library starts or preloads, for tests to depend on.
+runner_parts = [worker, scout, gpu_backend, cpu_backend]
+
 heisen_lib = shared_library('heisen',
   link_whole: [engine_lib, registry_lib, check_lib,
                loader_lib, report_lib, control_lib, findings_lib, archive_lib, os_lib],
-  dependencies: [ptx_dep, findings_needs], version: meson.project_version(), soversion: 0, install: true)
+  dependencies: [ptx_dep, findings_needs], version: meson.project_version(), soversion: 0, install: true,
+  # Another project's tests cannot name those parts, so there the library brings them.
+  link_depends: meson.is_subproject() ? custom_target(output: 'parts-built', depends: runner_parts, command: ['touch', '@OUTPUT@']) : [])
 heisen_dep = declare_dependency(link_with: heisen_lib, include_directories: public_includes)
 install_subdir('include/heisen', install_dir: get_option('includedir'))
-# What the library starts or preloads, for tests to depend on.
-runner_parts = [worker, scout, gpu_backend, cpu_backend]
+subdir('pkgconfig')

@@ -6,7 +6,6 @@ subdir('printf-heisenbug')
 subdir('profiler-replay')
 subdir('stale-heap')
 
-plugins = []
 foreach name, scenario : scenarios
   plugins += shared_module(name, cuda_object.process(scenario['source']),
     name_prefix: '', link_language: 'cpp', dependencies: toolkit_runtime_dep,

@@ -21,13 +21,14 @@ struct Command {
   const char* footer;
 };
 
-constexpr std::array<Command, 3> commands{{
+constexpr Command commands[] = {
     {"run", Invocation::Action::run, for_run, "GLOB",
      "Heisenlab makes a CUDA bug that comes and goes happen on demand, names its cause, and shows that the\n"
      "fix holds.\n\n"
      "  scenario-runner [run] [GLOB...]             run scenarios\n"
      "  scenario-runner --list                      list them\n"
      "  scenario-runner show NAME                   explain one\n"
+     "  scenario-runner new NAME                    start one of your own\n"
      "  scenario-runner check -- PROGRAM [ARGS...]  check a program or a .cu file (see check --help)\n",
      "Examples:\n"
      "  scenario-runner run lost-update --trials 100000\n"
@@ -38,6 +39,9 @@ constexpr std::array<Command, 3> commands{{
     {"show", Invocation::Action::show, for_show, "NAME",
      "Prints a scenario's README, variants and parameters.\n",
      "Example:\n  scenario-runner show lost-update"},
+    {"new", Invocation::Action::create, for_new, "NAME",
+     "Writes the folder NAME: a Meson project with one scenario of that name, which passes as it is.\n",
+     "Example:\n  scenario-runner new my-bug"},
     {"check", Invocation::Action::check, for_check, "PROGRAM",
      "Runs a CUDA program and reports its races, undefined values and bad accesses on standard error.\n"
      "Build it with -cudart shared -lineinfo, or name a .cu file. Put -- before a command that has flags.\n",
@@ -47,7 +51,7 @@ constexpr std::array<Command, 3> commands{{
      "  scenario-runner check --backend cpu -- ctest\n\n"
      "Exit status: 0 no error found, 1 an error found or the program failed, 2 bad usage,\n"
      "3 the job could not be done, 4 inconclusive."},
-}};
+};
 
 /// The command is the first word that is neither a flag nor a flag's value. It is removed.
 const Command& take_command(std::vector<std::string>& words) {
@@ -61,7 +65,7 @@ const Command& take_command(std::vector<std::string>& words) {
     i += std::ranges::count_if(all_flags(),
                                [&](const Flag& flag) { return flag.value && words[i] == flag.name; });
   }
-  return commands.front();
+  return commands[0];
 }
 
 [[noreturn]] void refuse_flag(const std::string& word, const Command& command) {
@@ -91,6 +95,17 @@ void add_flag(CLI::App& app, const Flag& flag, Invocation& invocation) {
 }
 
 }  // namespace
+
+std::vector<std::string> command_names() {
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.emplace_back(command.name);
+  return names;
+}
+
+Commands mark_of(Invocation::Action action) {
+  const auto* command = std::ranges::find(commands, action, &Command::action);
+  return command != std::end(commands) ? command->mark : for_run;
+}
 
 std::optional<Invocation> parse_command_line(std::vector<std::string> words) {
   Invocation invocation;
@@ -122,7 +137,6 @@ std::optional<Invocation> parse_command_line(std::vector<std::string> words) {
     if (word.starts_with('-')) refuse_flag(word, command);
   }
   operands.insert(operands.end(), verbatim.begin(), verbatim.end());
-  if (command.mark == for_show && operands.empty()) throw UsageError("show needs the name of a scenario");
   (command.mark == for_check ? invocation.check.command : invocation.run.scenarios) = operands;
   return invocation;
 }

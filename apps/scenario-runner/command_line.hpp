@@ -18,7 +18,7 @@ struct ReportFile {
 };
 
 struct Invocation {
-  enum class Action : std::uint8_t { run, list, show, check };
+  enum class Action : std::uint8_t { run, list, show, create, check };
   Action action = Action::run;
   RunOptions run{};
   CheckOptions check{};
@@ -27,5 +27,7 @@ struct Invocation {
 
 /// Empty when it has answered by itself, as for --help. Throws UsageError.
 std::optional<Invocation> parse_command_line(std::vector<std::string> words);
+
+std::vector<std::string> command_names();
 
 }  // namespace heisen::runner

@@ -50,6 +50,8 @@ constexpr Flag flags[] = {
      [](Invocation& to, Text flag, Text n) { to.run.first_trial = parse_count(flag, n, 0, most_trials); }},
     {"--plugin-dir", "DIR", for_run | for_show, "Look for plugins here too, as in HEISEN_PLUGIN_PATH",
      [](Invocation& to, Text, Text folder) { to.run.plugin_folders.push_back(folder); }},
+    {"--plugin", "FILE", for_run | for_show, "Use this plugin, and not the installed ones",
+     [](Invocation& to, Text, Text file) { to.run.plugin_files.push_back(file); }},
 
     {"--runs", "N", for_check, "Run with N seeds and a mix of policies, and compare the output (1)",
      [](Invocation& to, Text flag, Text n) { to.check.runs = parse_count(flag, n, 1, 1'000'000); }},

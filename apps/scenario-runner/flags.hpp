@@ -7,7 +7,9 @@
 
 namespace heisen::runner {
 
-enum Commands : std::uint8_t { for_run = 1, for_check = 2, for_show = 4 };
+enum Commands : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_new = 128 };
+
+Commands mark_of(Invocation::Action action);
 
 struct Flag {
   const char* name;

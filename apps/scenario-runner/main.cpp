@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "command_line.hpp"
+#include "completion.hpp"
 #include "heisen/report.hpp"
+#include "new_project.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "progress_bar.hpp"
@@ -90,7 +92,17 @@ Result run_with_progress(RunOptions options) {
   return run_scenarios(options);
 }
 
+int print(const std::string& text) { return deliver("-", text) ? 0 : exit_code(Verdict::error); }
+
 int perform(Invocation invocation) {
+  const std::vector<std::string> names = invocation.run.scenarios;
+  if (invocation.action == Invocation::Action::show && names.empty())
+    throw UsageError("show needs the name of a scenario");
+  if (invocation.action == Invocation::Action::create) {
+    if (names.size() != 1) throw UsageError("new needs one name, such as my-bug");
+    invocation.run.scenarios.clear();
+    return print(write_new_project(names.front(), invocation.run));
+  }
   std::for_each(invocation.reports.begin(), invocation.reports.end(), require_writable);
   const auto on_stdout = std::ranges::count(invocation.reports, "-", &ReportFile::path);
   if (on_stdout > 1) throw UsageError("only one report can go to standard output");
@@ -117,6 +129,8 @@ int perform(Invocation invocation) {
 int main(int count, char** words) {
   using namespace heisen;
   try {
+    if (count > 1 && std::strcmp(words[1], "--complete") == 0)
+      return runner::print(runner::completions({words + 2, words + count}));
     auto invocation = runner::parse_command_line({words, words + count});
     return invocation ? runner::perform(std::move(*invocation)) : 0;
   } catch (const UsageError& error) {

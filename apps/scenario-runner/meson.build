@@ -1,7 +1,17 @@
+template_files = []
+foreach name : ['README.md', 'meson.build', 'scenario.cu']
+  text = fs.read(meson.project_source_root() / 'examples/scenario' / name)
+  template_files += 'TemplateFile{"@0@", R"file(@1@)file"}'.format(name, text)
+endforeach
+configure_file(input: 'template_files.hpp.in', output: 'template_files.hpp',
+  configuration: {'files': ', '.join(template_files)})
+
 runner = executable('scenario-runner',
   'command_line.cpp',
+  'completion.cpp',
   'flags.cpp',
   'main.cpp',
+  'new_project.cpp',
   'progress_bar.cpp',
   'values.cpp',
   cpp_args: version_define,
@@ -9,3 +19,8 @@ runner = executable('scenario-runner',
   override_options: ['optimization=1'],
   install: true, install_rpath: '$ORIGIN' / '..' / get_option('libdir'))
 meson.override_find_program('scenario-runner', runner)
+
+install_data('completion/scenario-runner.bash', 'completion/scenario-runner.zsh', 'completion/scenario-runner.fish',
+  rename: ['bash-completion/completions/scenario-runner', 'zsh/site-functions/_scenario-runner',
+    'fish/vendor_completions.d/scenario-runner.fish'],
+  install_dir: get_option('datadir'))

@@ -58,7 +58,7 @@ class Describer {
 Catalogue list_scenarios(const RunOptions& options) {
   Catalogue catalogue;
   Describer describer(options);
-  for (const std::string& file : registry::find_plugins(options.plugin_folders)) {
+  for (const std::string& file : registry::find_plugins(options.plugin_files, options.plugin_folders)) {
     try {
       ScenarioInfo scenario = describer.describe(file);
       const auto place = std::find_if(catalogue.scenarios.begin(), catalogue.scenarios.end(),

@@ -122,6 +122,7 @@ class Run {
     words.insert(words.begin(), {m_options.runner, "run", experiment.scenario->name, "--variant", variant});
     for (const std::string& folder : m_options.plugin_folders)
       words.insert(words.end(), {"--plugin-dir", folder});
+    for (const std::string& file : m_options.plugin_files) words.insert(words.end(), {"--plugin", file});
     for (std::size_t i = 0; i < experiment.parameters.size(); ++i) {
       const auto& [name, value] = experiment.parameters[i];
       if (value == experiment.scenario->parameters[i].value) continue;

@@ -23,13 +23,13 @@ constexpr std::array<Place, 5> places{{{"libheisen-cpu.so", "runtime/cpu"},
                                        {"heisen-worker", "engine/worker"},
                                        {"plugins", ".."}}};
 
-fs::path library_folder() {
+}  // namespace
+
+std::string library_folder() {
   Dl_info library{};
   dladdr(&places, &library);
   return fs::canonical(library.dli_fname).parent_path();
 }
-
-}  // namespace
 
 std::string path_of(Part part) {
   static const fs::path library = library_folder();

@@ -8,6 +8,9 @@ namespace heisen::loader {
 
 enum class Part : std::uint8_t { cpu_backend, gpu_backend, scout, worker, plugins };
 
+/// The folder of libheisen.so.
+std::string library_folder();
+
 /// Where the part is, or would be.
 std::string path_of(Part part);
 

@@ -14,25 +14,35 @@ namespace heisen::registry {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> find_plugins(const std::vector<std::string>& folders) {
+std::vector<std::string> find_plugins(const std::vector<std::string>& files,
+                                      const std::vector<std::string>& folders) {
   std::vector<std::string> plugins;
   std::set<fs::path> seen;
+  const auto add = [&](const fs::path& file) {
+    std::error_code dangling;
+    const fs::path real = fs::canonical(file, dangling);
+    if (seen.insert(dangling ? file : real).second) plugins.push_back(file);
+  };
   const auto search = [&](const std::string& folder) {
     std::error_code error;
-    std::set<fs::path> files;
+    std::set<fs::path> found;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-      if (entry.path().extension() == ".so") files.insert(fs::canonical(folder) / entry.path().filename());
+      if (entry.path().extension() == ".so") found.insert(fs::canonical(folder) / entry.path().filename());
     }
-    for (const fs::path& file : files) {
-      std::error_code dangling;
-      const fs::path real = fs::canonical(file, dangling);
-      if (seen.insert(dangling ? file : real).second) plugins.push_back(file);
-    }
+    for (const fs::path& file : found) add(file);
     return error;
   };
-  search(loader::path_of(loader::Part::plugins));
-  for (const std::string& folder : os::split(os::Environment().get("HEISEN_PLUGIN_PATH"), ":"))
-    search(folder);
+  for (const std::string& file : files) {
+    std::error_code error;
+    const fs::path real = fs::canonical(file, error);
+    if (error) throw UsageError(fmt::format("cannot read the plugin '{}': {}", file, error.message()));
+    add(real);
+  }
+  if (files.empty()) {
+    search(loader::path_of(loader::Part::plugins));
+    for (const std::string& folder : os::split(os::Environment().get("HEISEN_PLUGIN_PATH"), ":"))
+      search(folder);
+  }
   for (const std::string& folder : folders) {
     if (const std::error_code error = search(folder)) {
       throw UsageError(fmt::format("cannot search '{}' for plugins: {}", folder, error.message()));

@@ -5,20 +5,27 @@
 #include <set>
 #include <stdexcept>
 
+#include "registry/names.hpp"
 #include "registry/plugin.hpp"
 
 namespace heisen::registry {
-namespace {
 
-/// Names are typed on command lines and matched by globs.
-void require_name(std::string_view what, const std::string& name, std::set<std::string>& taken) {
+// Names are typed on command lines and matched by globs.
+std::string name_problem(std::string_view what, const std::string& name) {
   const auto allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
   };
-  if (name.empty() || name.front() == '-' || !std::all_of(name.begin(), name.end(), allowed)) {
-    throw std::runtime_error(fmt::format(
-        "'{}' cannot name a {}: use letters, digits, '.', '_' and, after the first, '-'", name, what));
-  }
+  if (!name.empty() && name.front() != '-' && name.front() != '.' && std::ranges::all_of(name, allowed))
+    return "";
+  return fmt::format("'{}' cannot name a {}: use letters, digits, '_' and, after the first, '-' and '.'",
+                     name, what);
+}
+
+namespace {
+
+void require_name(std::string_view what, const std::string& name, std::set<std::string>& taken) {
+  if (const std::string problem = name_problem(what, name); !problem.empty())
+    throw std::runtime_error(problem);
   if (!taken.insert(fmt::format("{} {}", what, name)).second) {
     throw std::runtime_error(fmt::format("it repeats the {} name '{}': rename one", what, name));
   }

@@ -35,9 +35,10 @@ inline constexpr std::uint64_t default_cpu_trials = 32;
 struct RunOptions : Options {
   /// Searched after Heisenlab's own folder and those in HEISEN_PLUGIN_PATH.
   std::vector<std::string> plugin_folders{};
-  std::vector<std::string> scenarios{};  ///< Globs; empty for all.
-  std::vector<std::string> tags{};       ///< Keeps the scenarios that have any of these.
-  std::vector<std::string> variants{};   ///< Globs; empty for all.
+  std::vector<std::string> plugin_files{};  ///< With any, only they and `plugin_folders` are used.
+  std::vector<std::string> scenarios{};     ///< Globs; empty for all.
+  std::vector<std::string> tags{};          ///< Keeps the scenarios that have any of these.
+  std::vector<std::string> variants{};      ///< Globs; empty for all.
   std::vector<Setting> settings{};
   std::uint64_t trials = 0;       ///< For each variant; 0 for the back end's default.
   std::uint64_t first_trial = 0;  ///< A trial's schedule follows from the seed and its number.

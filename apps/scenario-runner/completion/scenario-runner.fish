@@ -1,0 +1,8 @@
+function __scenario_runner_choices
+    set -l words (commandline --current-process --tokenize --cut-at-cursor)
+    set -l begun (commandline --current-token --cut-at-cursor)
+    set -l choices ($words[1] --complete $words[2..] "$begun" 2>/dev/null)
+    string join \n -- $choices
+    set -q choices[1]; or __fish_complete_path "$begun"
+end
+complete --command scenario-runner --no-files --arguments '(__scenario_runner_choices)'

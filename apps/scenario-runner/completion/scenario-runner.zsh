@@ -1,0 +1,9 @@
+#compdef scenario-runner
+local -a choices
+choices=(${(f)"$(${~words[1]} --complete "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+if (( $#choices )); then
+  compadd -S '' -- ${(M)choices:#*=}
+  compadd -- ${choices:#*=}
+else
+  _files
+fi
