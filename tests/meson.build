@@ -20,6 +20,8 @@ subdir('cpu/isa')
 subdir('runtime')
 
 subdir('engine')
+subdir('runner')
+subdir('authoring')
 subdir('benchmarks/trial_rate')
 
 subdir('gpu')

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <cstdio>
 #include <heisen/scenario.cuh>
 
 namespace {
@@ -130,7 +131,14 @@ void add_faulty_variants(heisen::Scenario& scenario) {
   scenario.fixed("set-up-throws", [](Setup&) -> Trial { throw std::logic_error("out of \x1b[2J ideas"); });
   scenario.fixed("trial-throws", counting, [](int*, cudaStream_t) { throw 7; });
   scenario.fixed("trial-crashes", counting, [](int*, cudaStream_t) { std::raise(SIGSEGV); });
-  scenario.fixed("trial-hangs", counting, [](int*, cudaStream_t) { pause(); });
+  scenario.fixed("trial-hangs", counting, [](int*, cudaStream_t) {
+    std::printf("hangs in process %d\n", getpid());
+    pause();
+  });
+  scenario.fixed("trial-uses-set-up", [](Setup& setup) -> Trial {
+    setup.expect_equal(setup.filled("x", 1, 0), std::vector{0});
+    return [&](cudaStream_t) { setup.parameter<int>("blocks"); };
+  });
   scenario.fixed("kernel-spins", counting,
                  [](int* x, cudaStream_t stream) { spin<<<1, 1, 0, stream>>>(x, x + 1); });
   scenario.fixed("device-faults", counting, [](int*, cudaStream_t stream) { increment(nullptr, stream); });

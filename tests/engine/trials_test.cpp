@@ -68,6 +68,7 @@ TEST_CASE("a mistake or a fault costs one variant, and names the plugin and the 
       {"no-parameter", "did you mean 'blocks'"},
       {"set-up-throws", "its set-up threw: out of"},
       {"trial-throws", "its trial threw"},
+      {"trial-uses-set-up", "capture buffers by value"},
       {"trial-crashes", "SIGSEGV"}};
   RunOptions options = probe_options({"device-faults", "launch-refused", "no-kernel", "sound"});
   for (const auto& cause : causes) options.variants.push_back(cause.first);

@@ -1,0 +1,13 @@
+frozen_plugin = custom_target(input: 'frozen/frozen.cu', output: 'frozen.so', depfile: 'frozen.d',
+  command: [nvcc, authoring['nvcc_flags'].split(), '-I', meson.current_source_dir() / 'frozen',
+    '-shared', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
+
+authoring_test = executable('authoring-test', 'installed_test.cpp', 'subproject_test.cpp',
+  cpp_args: '-DHAS_CMAKE=@0@'.format(find_program('cmake', required: false).found()),
+  dependencies: shell_dep, override_options: test_options, build_by_default: false)
+
+test('authoring', authoring_test, args: '--source-file=*installed_test*',
+  depends: [runner, runner_parts, plugins, frozen_plugin], suite: 'cpu', timeout: 900, priority: 1)
+test('subproject', authoring_test, args: '--source-file=*subproject_test*',
+  depends: [runner, runner_parts], suite: 'slow', timeout: 2400)
+add_test_setup('usual', exclude_suites: 'slow', is_default: true)

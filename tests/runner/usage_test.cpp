@@ -1,0 +1,85 @@
+// What the runner makes of its arguments.
+#include "runner/shell.hpp"
+
+namespace heisen::test {
+
+TEST_CASE("bad usage exits 2 and names the cause") {
+  const Shell shell;
+  const auto bad = [&](const std::string& arguments, const char* words) {
+    shell.refuses("scenario-runner " + arguments, 2, words);
+  };
+  bad("lost-updat", "did you mean 'lost-update'?");
+  bad("show stale-hep", "did you mean 'stale-heap'?");
+  bad("lost-update 'none-*'", "no scenario matches 'none-*'");
+  bad("show", "show needs the name");
+  bad("--trails 3", "did you mean '--trials'?");
+  bad("check --trials 3 x.cu", "check has no flag --trials");
+  bad("--backend cup", "did you mean 'cpu'?");
+  bad("--trials", "--trials");
+  for (const char* number : {"0", "-1", "1.5", "1e3", "12x", "''", "99999999999999999999"})
+    bad(std::string("--trials ") + number, "--trials");
+  bad("--seed 18446744073709551616", "--seed takes a whole number from 0 to 18446744073709551615");
+  for (const char* number : {"0", "nan", "inf", "1e400"})
+    bad(std::string("--timeout ") + number, "--timeout takes");
+  bad("--jobs 0", "--jobs takes");
+  bad("stale-heap --set n", "KEY=VALUE");
+  bad("stale-heap --set n=", "is not a number");
+  bad("stale-heap --set n=0", "n=0 is out of range");
+  bad("stale-heap --set launchs=1", "did you mean 'launches'?");
+  bad("--plugin-dir missing", "cannot search 'missing'");
+  bad("--plugin missing.so", "cannot read the plugin 'missing.so'");
+  bad("--json missing/report.json", "cannot write missing/report.json");
+  bad("--json .", "needs the name of a file");
+  bad("--json - --json -", "only one report");
+}
+
+TEST_CASE("flags may stand before the command, and take their values after =") {
+  const Shell shell;
+  CHECK(shell.must("scenario-runner --trials=1 --json - --seed 18446744073709551615 run stale-heap") ==
+        Holding{R"("seed": "18446744073709551615")"});
+}
+
+TEST_CASE("--list and show need no GPU") {
+  const Shell shell;
+  CHECK(shell.must("scenario-runner --list") == Holding{"lost-update"});
+  CHECK(shell.must("scenario-runner --list 'stale-*'") != Holding{"lost-update"});
+  const std::string manual = shell.must("scenario-runner show stale-heap");
+  CHECK(manual == Holding{shell.must("cat \"$SOURCE/plugins/stale-heap/README.md\"")});
+  CHECK(manual == Holding{"launches=2"});
+}
+
+TEST_CASE("new refuses a name that is bad or taken, and overwrites nothing") {
+  const Shell shell;
+  shell.must("mkdir mine; echo kept >mine/meson.build");
+  shell.refuses("scenario-runner new mine", 2, "mine exists already");
+  CHECK(shell.read("mine/meson.build") == "kept\n");
+  shell.refuses("scenario-runner new 'two words'", 2, "cannot name a scenario");
+  shell.refuses("scenario-runner new .", 2, "cannot name a scenario");
+  shell.refuses("scenario-runner new lost-update", 2, "has the name 'lost-update' already");
+  shell.refuses("scenario-runner new", 2, "new needs one name");
+  shell.refuses("scenario-runner new mine/meson.build/x", 3, "cannot make mine/meson.build/x");
+  CHECK(shell.must("ls") == "mine\n");
+}
+
+TEST_CASE("bash completes commands, flags and what the plugins declare") {
+  const Shell shell;
+  const auto offers = [&](const std::string& line) {
+    return shell.must(R"(source "$SOURCE/apps/scenario-runner/completion/scenario-runner.bash"
+                         COMP_LINE='scenario-runner )" +
+                      line + R"('; COMP_POINT=${#COMP_LINE}
+                         _scenario_runner scenario-runner; echo -n "${COMPREPLY[*]}")");
+  };
+  CHECK(offers("ne") == "new");
+  CHECK(offers("show lost-") == "lost-update");
+  CHECK(offers("--trials=3 stale-heap lost-") == "lost-update");
+  CHECK(offers("--tri") == "--trials");
+  CHECK(offers("check --tri").empty());
+  CHECK(offers("check --backend ") == "auto cpu gpu");
+  CHECK(offers("run stale-heap --set ") == "launches= n=");
+  CHECK(offers("stale-heap --set n=3 --variant v") == "value-initialized");
+  CHECK(offers("check ").empty());
+  CHECK(offers("check -- --").empty());
+  CHECK(offers("nonsense --variant ").empty());
+}
+
+}  // namespace heisen::test
