@@ -16,13 +16,13 @@ namespace {
 using namespace heisen;
 using Words = std::vector<std::string>;
 
-struct Outcome {
+struct Ending {
   os::ExitStatus status;
   std::string output, error_output;
   control::BackendReport report;
 };
 
-Outcome run(const Words& words, const control::BackendSettings& settings = {},
+Ending run(const Words& words, const control::BackendSettings& settings = {},
             os::Environment environment = {}) {
   const control::CheckFolder folder(settings);
   loader::preload(environment, BACK_END, folder.path());
@@ -51,15 +51,15 @@ bool any_contains(const Words& texts, const std::string& part) {
   return contains(os::join(texts, "\n"), part);
 }
 
-void expect_clean(const Outcome& outcome, const std::string& output = "ok\n") {
-  INFO(control::encode(outcome.report), outcome.error_output);
-  CHECK(outcome.status.describe() == os::ExitStatus{}.describe());
-  CHECK(outcome.output == output);
-  CHECK(outcome.report.findings.empty());
-  CHECK(outcome.report.gaps.empty());
-  CHECK(outcome.report.errors.empty());
-  CHECK(outcome.report.launches > 0);
-  CHECK_FALSE(outcome.report.work_pending);
+void expect_clean(const Ending& ending, const std::string& output = "ok\n") {
+  INFO(control::encode(ending.report), ending.error_output);
+  CHECK(ending.status.describe() == os::ExitStatus{}.describe());
+  CHECK(ending.output == output);
+  CHECK(ending.report.findings.empty());
+  CHECK(ending.report.gaps.empty());
+  CHECK(ending.report.errors.empty());
+  CHECK(ending.report.launches > 0);
+  CHECK_FALSE(ending.report.work_pending);
 }
 
 /// The line of hazards.cu whose comment names the case.
@@ -95,8 +95,8 @@ TEST_CASE("errors and waits are a real GPU's") {
   Words answered;
   for (const std::string& line : recorded) {
     if (!line.starts_with('[')) continue;
-    const Outcome outcome = run({"answers", line.substr(1, line.size() - 2), "200000"});
-    for (std::string& answer : os::split(outcome.output, "\n")) answered.push_back(std::move(answer));
+    const Ending ending = run({"answers", line.substr(1, line.size() - 2), "200000"});
+    for (std::string& answer : os::split(ending.output, "\n")) answered.push_back(std::move(answer));
   }
   CHECK(answered.size() == recorded.size());
   for (std::size_t i = 0; i < std::min(answered.size(), recorded.size()); ++i)
@@ -167,16 +167,16 @@ TEST_CASE("profiler replay finds an update in place, and the program goes on fro
 TEST_CASE("a deadlock or a spent budget ends the program") {
   expect_hazard("flag_never_raised", Kind::deadlock);
   CHECK(run({"hazards", "flag_never_raised"}).report.ended_program);
-  const Outcome spent = run({"features", "queries"}, {.step_budget = 1000});
+  const Ending spent = run({"features", "queries"}, {.step_budget = 1000});
   CHECK(spent.report.ended_program);
   CHECK(spent.report.gaps.size() == 1);
 }
 
 TEST_CASE("what is not implemented ends the run by name") {
-  const Outcome outcome = run({"hazards", "unimplemented_call"});
-  CHECK(outcome.output == "before\n");
-  CHECK(outcome.report.ended_program);
-  CHECK(any_contains(outcome.report.gaps, "cudaIpcGetMemHandle, called at"));
+  const Ending ending = run({"hazards", "unimplemented_call"});
+  CHECK(ending.output == "before\n");
+  CHECK(ending.report.ended_program);
+  CHECK(any_contains(ending.report.gaps, "cudaIpcGetMemHandle, called at"));
   CHECK(any_contains(run({"hazards", "cluster_launch"}).report.gaps, "clusters"));
 }
 

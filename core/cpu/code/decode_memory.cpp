@@ -104,7 +104,8 @@ void decode_atomic(const Decoding& decoding) {
     describe_access(decoding, op, pointer, type, Order::relaxed);
     op.variant = static_cast<std::uint8_t>(kind);
     op.run = combine;
-    if (kind == AtomicKind::combine && decoding.has("f32")) op.variant = std::uint8_t(AtomicKind::add_float);
+    if (kind == AtomicKind::combine && (decoding.has("f32") || decoding.has("f64")))
+      op.variant = std::uint8_t(AtomicKind::add_float);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "cpu/exec/addressing.hpp"
 #include "cpu/exec/instructions.hpp"
+#include "cpu/isa/float_rules.hpp"
 
 namespace heisen::cpu {
 namespace {
@@ -14,6 +15,13 @@ std::uint32_t add_floats(std::uint32_t old, std::uint32_t operand, bool flushes)
   };
   const float sum = flush(flush(std::bit_cast<float>(old)) + flush(std::bit_cast<float>(operand)));
   return std::isnan(sum) ? 0x7FFFFFFF : std::bit_cast<std::uint32_t>(sum);
+}
+
+/// That unit also leaves a signalling NaN as it is, and prefers the operand's.
+std::uint64_t add_doubles(std::uint64_t old, std::uint64_t operand, bool in_global_memory) {
+  const auto a = std::bit_cast<double>(old), b = std::bit_cast<double>(operand);
+  if (in_global_memory && std::isunordered(a, b)) return std::isnan(b) ? operand : old;
+  return std::bit_cast<std::uint64_t>(isa::with_device_nan(a + b, a, b));
 }
 
 /// Applies a row operation to single values, in lane 0 of scratch rows.
@@ -48,7 +56,8 @@ void apply_in_turn(Access& access) {
       case AtomicKind::exchange: break;
       case AtomicKind::combine: value = combiner.apply(op.run, old, operand); break;
       case AtomicKind::add_float:
-        value = add_floats(old, operand, access.region.space == Space::global);
+        value = bits == 64 ? add_doubles(old, operand, access.region.space == Space::global)
+                           : add_floats(old, operand, access.region.space == Space::global);
         break;
       case AtomicKind::compare_exchange:
         value = static_cast<T>(frame.get(op.source(2), bits, lane));

@@ -8,3 +8,12 @@ test('instructions', executable('instructions-test', 'operation_test.cpp', 'reco
 
 benchmark('instruction-rows', executable('instruction-rows', 'benchmark.cpp', link_with: isa_recording,
   dependencies: [test_dep.partial_dependency(includes: true), isa_dep], build_by_default: false))
+
+isa_answers = custom_target('isa-answers', input: 'programs/answers.cu', output: 'answers', depfile: 'answers.d',
+  command: [nvcc, '-std=c++20', '-arch=compute_90', '-lineinfo', '-cudart=shared', '-MD', '-MF', '@DEPFILE@',
+    '@INPUT@', '-o', '@OUTPUT@'])
+foreach part : ['integer-atomics', 'float-atomics', 'vector-atomics', 'loads-and-stores', 'shuffles', 'votes',
+    'barrier-reductions', 'printf']
+  test('answers-' + part, find_program('compare-answers.sh'), args: [runner, isa_answers, part],
+    depends: [cpu_backend, scout], suite: 'cpu')
+endforeach

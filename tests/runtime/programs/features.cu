@@ -242,7 +242,7 @@ void cooperative_launch() {
   cudaLaunchAttribute attribute{.id = cudaLaunchAttributeCooperative, .val = {.cooperative = 1}};
   const cudaLaunchConfig_t config{dim3(blocks), dim3(512), 0, nullptr, &attribute, 1};
   CUDA(cudaLaunchKernelEx(&config, sum_across_grid, parts, totals));
-  EXPECT(blocks == 16 && fetch(totals + blocks - 1) == blocks);
+  EXPECT(each == 4 && fetch(totals + blocks - 1) == blocks);
 }
 
 void host_threads() {
