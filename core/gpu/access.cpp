@@ -44,6 +44,11 @@ std::optional<Access> classify(const ptx::Instruction& instruction) {
   return access;
 }
 
+bool may_write_shared(const ptx::Instruction& unknown) {
+  constexpr std::string_view harmless[] = {"ld", "ldmatrix", "mbarrier", "prefetch", "tex", "suld", "sust"};
+  return std::ranges::count(harmless, unknown.opcode) == 0 && !unknown.has("local") && !unknown.has("param");
+}
+
 const ptx::Operand* address_operand(const ptx::Instruction& instruction) {
   const auto found =
       std::ranges::find(instruction.operands, ptx::Operand::Form::address, &ptx::Operand::form);
@@ -99,7 +104,11 @@ std::vector<Access> find_accesses(Twin& twin, Routine& routine) {
     const auto mask = std::exchange(pending_mask, std::nullopt);
     std::optional<Access> access = classify(*instruction);
     const ptx::Operand* address = address_operand(*instruction);
-    if (!access || address == nullptr) continue;
+    if (address == nullptr) continue;
+    if (!access) {
+      twin.result.has_other_shared_writes |= may_write_shared(*instruction);
+      continue;
+    }
     if (access->space == Space::generic && is_private_or_named(routine, at, *address)) continue;
 
     access->at = at;
@@ -109,7 +118,9 @@ std::vector<Access> find_accesses(Twin& twin, Routine& routine) {
     compute_address(routine.before(at), routine, at, *address, access->address);
     Site site{.frames = routine.frames(at),
               .writes = access->role != Role::load,
+              .copies = access->role == Role::async_copy,
               .shared = access->space == Space::shared,
+              .global = access->space == Space::global,
               .bytes = access->bytes()};
     if (access->space != Space::global) {
       if (const auto* array = provenance.array(at, address->name, access->space == Space::generic)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "findings/benign.hpp"
 #include "findings/source_names.hpp"
 
 namespace heisen::gpu {
@@ -22,6 +23,13 @@ std::string index_text(const Index& index, const Index& extent) {
   return extent[1] > 1 ? fmt::format("({},{})", index[0], index[1]) : std::to_string(index[0]);
 }
 
+std::vector<findings::Frame> frames_of(const Site& site) {
+  std::vector<findings::Frame> frames;
+  frames.reserve(site.frames.size());
+  for (const SourceLine& source : site.frames) frames.push_back({source.file, source.line});
+  return frames;
+}
+
 class Sighting {
  public:
   Sighting(const RewrittenKernel& kernel, const Probe& probe, const Record& record, const HostView& host)
@@ -36,12 +44,48 @@ class Sighting {
 
   std::optional<Finding> finding() const {
     if (m_check == Check::guard_value || m_check == Check::array_bounds) return overrun();
+    if (is_benign()) return std::nullopt;
     return race();
   }
 
  private:
   std::int64_t offset() const {
     return static_cast<std::int64_t>(m_record.where - (m_buffer ? m_buffer->address : 0));
+  }
+
+  /// The kernel's writes that could be the other side of this race.
+  std::vector<const Site*> rivals() const {
+    if (m_check == Check::lost_update || m_check == Check::same_address) return {&m_site};
+    std::vector<const Site*> found;
+    for (const Site& other : m_kernel.sites) {
+      const bool same_memory = m_shared ? !other.global : !other.shared;
+      const bool same_array = m_site.array.empty() || other.array.empty() || other.array == m_site.array;
+      // Two copies in flight are not what a held copy notices.
+      const bool itself = m_check == Check::copy_overwritten && other.copies;
+      if (other.writes && same_memory && same_array && !itself) found.push_back(&other);
+    }
+    return found;
+  }
+
+  bool is_benign() const {
+    const auto frames = frames_of(m_site);
+    return std::ranges::any_of(rivals(), [&](const Site* other) {
+      return findings::is_benign_race({m_kernel.name, frames, m_site.writes},
+                                      {m_kernel.name, frames_of(*other), true});
+    });
+  }
+
+  /// Only a kernel's own lines can write its shared memory, so there the other side can often be named.
+  Location other_side() const {
+    const std::vector<const Site*> candidates = rivals();
+    const bool lanes = m_check == Check::lost_update || m_check == Check::same_address;
+    const bool certain = (lanes || (m_shared && !m_kernel.has_other_shared_writes)) && !candidates.empty() &&
+                         std::ranges::all_of(candidates, [&](const Site* other) {
+                           return other->user_line() == candidates.front()->user_line();
+                         });
+    Location other = certain ? location_of(m_kernel, *candidates.front()) : Location{.role = "unseen write"};
+    other.actor = lanes ? "another lane" : m_shared ? "another thread" : "another thread, stream or the host";
+    return other;
   }
 
   std::string target() const {
@@ -53,7 +97,7 @@ class Sighting {
     return fmt::format("byte {} of the shared array {}", offset(), name);
   }
 
-  Finding sighted(Kind kind, std::string message, const char* advice, const char* other_actor) const {
+  Finding sighted(Kind kind, std::string message, const char* advice) const {
     const LaunchView launch = m_host.launch(m_record.tag);
     Location access = location_of(m_kernel, m_site);
     const ThreadPlace place{unflatten(m_record.block, launch.grid), unflatten(m_record.thread, launch.block)};
@@ -61,11 +105,7 @@ class Sighting {
     access.actor = fmt::format("block {}, thread {}", index_text(place.block, launch.grid),
                                index_text(place.thread, launch.block));
     Finding finding{.kind = kind, .message = std::move(message), .advice = advice, .locations = {access}};
-    if (other_actor != nullptr) {
-      access.actor = other_actor;
-      access.place.reset();
-      finding.locations.push_back(access);
-    }
+    if (kind != Kind::out_of_bounds) finding.locations.push_back(other_side());
     if (m_check == Check::lost_update) finding.locations.front().role = "update";
     if (!launch.host_line.file.empty()) finding.locations.push_back(launch.host_line);
     if (m_buffer && m_buffer->name.empty() && !m_buffer->allocation.file.empty())
@@ -81,14 +121,13 @@ class Sighting {
                                                        : fmt::format("its {} bytes", m_site.array_bytes);
       return sighted(
           Kind::out_of_bounds, fmt::format("in a {} {}, outside {}", verb, target(), size),
-          "The hardware lets it reach a neighbouring array. Bound the index, or enlarge the array.", nullptr);
+          "The hardware lets it reach a neighbouring array. Bound the index, or enlarge the array.");
     }
     const bool in_band =
         m_buffer && m_buffer->guarded && static_cast<std::uint64_t>(offset()) >= m_buffer->bytes;
     if (!in_band) return std::nullopt;
     return sighted(Kind::out_of_bounds, fmt::format("in a {} {}", verb, target()),
-                   "It lies in the guard band beside the buffer. Bound the index, or enlarge the buffer.",
-                   nullptr);
+                   "It lies in the guard band beside the buffer. Bound the index, or enlarge the buffer.");
   }
 
   Finding race() const {
@@ -99,19 +138,17 @@ class Sighting {
     switch (m_check) {
       case Check::lost_update:
         return sighted(kind, on("lanes of one warp read it and then all wrote it"),
-                       "Only one of the updates survives. Use an atomic.", "another lane");
+                       "Only one of the updates survives. Use an atomic.");
       case Check::same_address: {
-        Finding finding =
-            sighted(kind, on("lanes of one warp stored the same value"),
-                    "It is harmless only while the values agree. Let one thread store.", "another lane");
+        Finding finding = sighted(kind, on("lanes of one warp stored the same value"),
+                                  "It is harmless only while the values agree. Let one thread store.");
         finding.severity = Severity::warning;
         return finding;
       }
       case Check::copy_overwritten:
         return sighted(
             kind, on("it was written while this copy to it was in flight"),
-            "A barrier does not wait for cp.async. Wait for the copy before the memory is used again.",
-            nullptr);
+            "A barrier does not wait for cp.async. Wait for the copy before the memory is used again.");
       default:
         return sighted(
             kind,
@@ -119,8 +156,7 @@ class Sighting {
             m_shared
                 ? "Nothing orders the other thread's write. Put a barrier between them, or use an atomic."
                 : "Nothing orders the other write, which may be another stream's. Use an atomic or a "
-                  "separate output, or order the work.",
-            nullptr);
+                  "separate output, or order the work.");
     }
   }
 

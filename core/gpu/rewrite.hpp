@@ -22,13 +22,16 @@ struct NotCovered : std::runtime_error {
 struct SourceLine {
   std::string file{};
   std::uint32_t line = 0;
+
+  bool operator==(const SourceLine&) const = default;
 };
 
 /// One memory instruction.
 struct Site {
   std::vector<SourceLine> frames{};  ///< Innermost first.
   bool writes = false;
-  bool shared = false;  ///< False for a generic address of unknown origin too.
+  bool copies = false;                  ///< It is a cp.async.
+  bool shared = false, global = false;  ///< Neither for a generic address of unknown origin.
   std::uint32_t bytes = 0;
   std::string array{};            ///< The shared array that its address comes from, if that is known.
   std::uint64_t array_bytes = 0;  ///< 0 for dynamic shared memory.
@@ -56,6 +59,7 @@ struct RewrittenKernel {
   std::string ptx{};
   std::size_t parameters = 0;  ///< Of the original; the LaunchWords come next.
   std::vector<Site> sites{};
+  bool has_other_shared_writes = false;  ///< By instructions that are not sites, such as tensor copies.
   std::vector<Probe> probes{};
   std::vector<PointId> points{};
   std::vector<std::size_t> point_sites{};  ///< A site of each point.

@@ -63,7 +63,8 @@ Trial sliced(Setup& setup) {
 __global__ void add_one(int* x) { x[threadIdx.x] += 1; }
 __global__ void add_one_together(int* x) { *x += 1; }
 __global__ void spin(const volatile int* x, int* turns) {
-  while (*x == 0) atomicAdd(turns, 1);
+  constexpr int most_turns = 30'000'000;  // Many seconds on a GPU, but no card is left hanging.
+  while (*x == 0 && atomicAdd(turns, 1) < most_turns) continue;
 }
 
 /// Its oracle expects one increment of each of 33 zeros.

@@ -98,6 +98,16 @@ TEST_CASE("a trial that never ends is inconclusive") {
   CHECK(result.verdict == Verdict::inconclusive);
 }
 
+TEST_CASE("a kernel that keeps a GPU busy is stopped, and the next variant runs" *
+          doctest::skip(backend() != Backend::gpu)) {
+  RunOptions options = probe_options({"kernel-spins", "sound"});
+  options.timeout_seconds = 3;
+  const Result result = run_scenarios(options);
+  INFO(terminal_report(result, false));
+  CHECK(mentions(variant_named(result, "kernel-spins").gaps, "probe.so: it timed out"));
+  CHECK(variant_named(result, "sound").outcome == Outcome::held);
+}
+
 TEST_CASE("replay warns of an update in place, and goes on from the first pass") {
   RunOptions options = probe_options({"sound"});
   options.replay_passes = 3;
@@ -128,6 +138,14 @@ TEST_CASE("the founding scenarios show their bugs and hold their fixes") {
   const Result result = run_scenarios(options);
   INFO(terminal_report(result, false));
   CHECK(result.scenarios.size() == 5);
+  for (const ScenarioResult& scenario : result.scenarios) {
+    for (const VariantResult& variant : scenario.variants) {
+      if (backend() != Backend::gpu || variant.role != Role::buggy) continue;
+      CAPTURE(variant.name);
+      const Rate provoked = variant.provoked.value();
+      CHECK(provoked.failures * 10 >= provoked.trials * 9);
+    }
+  }
   CHECK(result.verdict == Verdict::clean);
 }
 

@@ -1,18 +1,21 @@
-subject_flags = ['-std=c++20', '-arch=sm_90', '-g', '-cudart', 'shared', '-Xlinker', '-rpath=' + toolkit_lib]
+subject_flags = ['-std=c++20', '-g', '-cudart', 'shared', '-Xlinker', '-rpath=' + toolkit_lib]
 subjects = []
 subjects_ptx = []
 foreach name, flag : {'subjects': '-lineinfo', 'subjects-debug': '-G'}
   subjects += custom_target(input: 'subjects.cu', output: name,
-    command: [nvcc, subject_flags, flag, '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, subject_flags, '-arch=sm_80', flag, '@INPUT@', '-o', '@OUTPUT@'])
   subjects_ptx += custom_target(input: 'subjects.cu', output: name + '.ptx',
-    command: [nvcc, subject_flags, flag, '-ptx', '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, subject_flags, '-arch=sm_80', flag, '-ptx', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
+hopper = custom_target(input: 'hopper.cu', output: 'hopper',
+  command: [nvcc, subject_flags, '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 library_loader = shared_module('library-loader', 'library_loader.cpp',
   dependencies: [core_dep, dl_dep, toolkit_headers_dep], override_options: test_options, build_by_default: false)
 
 subject_paths = []
 foreach macro, path : {
   'PTXAS': find_program('ptxas', dirs: toolkit / 'bin').full_path(),
+  'HOPPER': hopper.full_path(),
   'SUBJECTS': subjects[0].full_path(),
   'SUBJECTS_DEBUG': subjects[1].full_path(),
   'SUBJECTS_PTX': subjects_ptx[0].full_path(),
@@ -37,4 +40,4 @@ test('rewritten-on-cpu',
 test('provocation-on-gpu',
   executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,
     dependencies: [test_dep, heisen_dep, os_dep], override_options: test_options, build_by_default: false),
-  depends: [subjects[0], runner_parts], suite: 'gpu', is_parallel: false, timeout: 600)
+  depends: [subjects[0], hopper, runner_parts], suite: 'gpu', is_parallel: false, timeout: 600)

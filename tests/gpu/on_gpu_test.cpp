@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "gpu/subjects.hpp"
 #include "heisen/check.hpp"
@@ -12,16 +13,17 @@ namespace {
 
 constexpr int skipped = 77;
 
-Result check(std::vector<std::string> arguments, std::uint32_t runs, const std::string& provoke = "all") {
+Result check(std::vector<std::string> arguments, std::uint32_t runs, const std::string& provoke = "all",
+             const char* program = SUBJECTS) {
   CheckOptions options;
   options.backend = Backend::gpu;
   options.provoke = provoke;
   options.command = std::move(arguments);
-  options.command.insert(options.command.begin(), SUBJECTS);
+  options.command.insert(options.command.begin(), program);
   options.runs = runs;
   options.expect_output = "^ok$";
   Result result = check_program(options);
-  if (result.runs.empty()) std::exit(skipped);
+  if (!result.errors.empty() && result.errors[0].ends_with("--backend cpu needs none")) std::exit(skipped);
   return result;
 }
 
@@ -33,6 +35,42 @@ TEST_CASE("correct programs are clean and fully covered") {
     REQUIRE(result.notes.size() == 1);
     CHECK(result.notes[0].find("evidence, not proof") != std::string::npos);
   }
+}
+
+TEST_CASE("instructions that no pass knows give their results in a rewritten kernel") {
+  for (const char* name : {"wgmma", "tensor-copy", "cluster", "texture"}) {
+    const Result result = check({name}, 1, "all:unit=lane:density=100", HOPPER);
+    if (result.runs.at(0).exit_status == skipped) return;
+    INFO(name, ": ", terminal_report(result, false));
+    CHECK(result.verdict == Verdict::clean);
+    CHECK(result.notes.size() == 1);
+  }
+}
+
+TEST_CASE("a held copy still reaches a kernel that fills the device and waits for it") {
+  const Result result = check({"full-device"}, 1, "all:density=100");
+  INFO(terminal_report(result, false));
+  CHECK(result.verdict == Verdict::clean);
+}
+
+TEST_CASE("a captured launch that the program edits runs as it is, and is named") {
+  const Result result = check({"edited-graph"}, 1);
+  INFO(terminal_report(result, false));
+  CHECK(result.verdict == Verdict::clean);
+  CHECK(result.notes.at(0).starts_with("not covered: add_one"));
+}
+
+TEST_CASE("a rewritten kernel is compiled once, whatever the plan") {
+  const os::TemporaryFolder cache;
+  setenv("CUDA_CACHE_PATH", cache.path().c_str(), 1);
+  const auto entries_after = [&](const char* plan) {
+    check({"lock"}, 1, plan);
+    return std::distance(std::filesystem::recursive_directory_iterator(cache.path()), {});
+  };
+  const auto plain = entries_after("none"), rewritten = entries_after("watch");
+  CHECK(rewritten > plain);
+  CHECK(entries_after("delays,poison:unit=lane:density=100") == rewritten);
+  unsetenv("CUDA_CACHE_PATH");
 }
 
 TEST_CASE("one run names the line of a race, an overrun or a refused launch") {

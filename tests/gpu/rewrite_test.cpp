@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
@@ -156,6 +157,27 @@ TEST_CASE("records become findings with the CPU back end's severities") {
   REQUIRE(different.size() == 1);
   CHECK(different[0].kind == Kind::global_race);
   CHECK(different[0].severity == Severity::error);
+}
+
+TEST_CASE("the other side of a race is named only when it is certain") {
+  const auto other_side = [](const std::string& body) {
+    return sighted(rewritten(body), {Check::value_changed}, 0).at(0).locations.at(1);
+  };
+  const std::string shared = "ld.shared.u32 %r1, [a]; .loc 1 8 0 st.shared.u32 [a], 1; .loc 1 9 0 ";
+  CHECK(other_side(shared + "st.shared.u32 [b], 1; st.global.u32 [%d0], 1;").line == 8);
+  CHECK(other_side(shared + "st.shared.u32 [a+4], 1;").role == "unseen write");
+  CHECK(other_side(shared + "st.u32 [%d0], 1;").role == "unseen write");
+  CHECK(other_side(shared + "stmatrix.sync.aligned.m8n8.x1.b16 [%d0], {%r1};").role == "unseen write");
+  CHECK(other_side("ld.global.u32 %r1, [%d0]; st.global.u32 [%d0], 1;").role == "unseen write");
+}
+
+TEST_CASE("a race that CUB makes on purpose is no finding, and the same in a user's functor is") {
+  RewrittenKernel kernel = rewritten("ld.global.u32 %r1, [%d0]; atom.global.exch.b32 %r1, [%d0], 1;");
+  kernel.name = "_ZN3cub23DeviceSelectSweepKernelEv";
+  for (Site& site : kernel.sites) site.frames = {{"/opt/include/cub/agent/agent_select_if.cuh", 1}};
+  CHECK(sighted(kernel, {Check::value_changed}, 1008).empty());
+  kernel.sites[0].frames.insert(kernel.sites[0].frames.begin(), {"mine.cu", 4});
+  CHECK(sighted(kernel, {Check::value_changed}, 1008).size() == 1);
 }
 
 TEST_CASE("data that only looks like a guard band is no finding") {

@@ -3,11 +3,13 @@
 #include <cooperative_groups.h>
 #include <cuda_pipeline.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <functional>
 #include <map>
 #include <string>
+#include <thread>
 
 namespace {
 
@@ -91,9 +93,33 @@ bool full_cooperative_grid() {
   return fetch(data) == blocks;
 }
 
+__global__ void __launch_bounds__(1024) await_flag(volatile int* data) {
+  constexpr int most_polls = 1 << 21;
+  for (int polls = 0; threadIdx.x == 0 && data[0] == 0 && data[1] == 0; ++polls)
+    if (polls == most_polls) data[0] = 1;
+  __syncthreads();
+}
+
+/// The kernel fills the device, and ends only when a copy arrives.
+bool copy_to_full_device() {
+  int per_multiprocessor = 0, multiprocessors = 0, *one = nullptr, *data = zeros();
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, await_flag, 1024, 0);
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaMallocHost(&one, sizeof(int));
+  *one = 1;
+  cudaStream_t waiting = nullptr, copying = nullptr;
+  cudaStreamCreate(&waiting);
+  cudaStreamCreate(&copying);
+  await_flag<<<per_multiprocessor * multiprocessors, 1024, 0, waiting>>>(data);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  cudaMemcpyAsync(data + 1, one, sizeof(int), cudaMemcpyHostToDevice, copying);
+  return fetch(data) == 0;
+}
+
 __global__ void add_one(int* data) { data[threadIdx.x] += 1; }
 
-bool graph() {
+/// With `edited`, the program points the captured launch at other memory.
+bool graph(bool edited) {
   int* data = zeros();
   cudaStream_t stream = nullptr;
   cudaGraph_t captured = nullptr;
@@ -103,6 +129,17 @@ bool graph() {
   add_one<<<1, cells, 0, stream>>>(data);
   cudaStreamEndCapture(stream, &captured);
   cudaGraphInstantiate(&executable, captured);
+  if (edited) {
+    cudaGraphNode_t node = nullptr;
+    std::size_t nodes = 1;
+    cudaKernelNodeParams launch{};
+    cudaGraphGetNodes(captured, &node, &nodes);
+    if (cudaGraphKernelNodeGetParams(node, &launch) != cudaSuccess || launch.func != add_one) return false;
+    data = zeros();
+    void* arguments[] = {&data};
+    launch.kernelParams = arguments;
+    cudaGraphExecKernelNodeSetParams(executable, node, &launch);
+  }
   for (int i = 0; i < 3; ++i) cudaGraphLaunch(executable, stream);
   return fetch(data) == 3;
 }
@@ -239,7 +276,9 @@ int main(int argc, char** argv) {
       {"statics", statics},
       {"lock", [] { return first_result(take_lock, 2, 32) == 64; }},
       {"cooperative", full_cooperative_grid},
-      {"graph", graph},
+      {"graph", [] { return graph(false); }},
+      {"edited-graph", [] { return graph(true); }},
+      {"full-device", copy_to_full_device},
       {"reset", reset},
       {"lost-update", [] { return first_result(count_in_one_bin, 1, 32, fixed) == 2; }},
       {"widths", widths},

@@ -20,6 +20,7 @@ class Bench {
   Bench& operator=(const Bench&) = delete;
 
   cudaStream_t stream() const { return m_stream.get(); }
+  std::size_t stream_count() const { return 1 + m_side_streams.size(); }
   const Inspector& inspector() const { return *m_inspector; }
   std::span<const Oracle> oracles() const { return m_oracles; }
   const std::string& cannot_show_because() const { return m_cannot_show_because; }

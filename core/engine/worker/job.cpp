@@ -1,14 +1,14 @@
 #include "engine/worker/job.hpp"
 
 #include "engine/worker/backend.hpp"
-#include "engine/worker/graph_trials.hpp"
+#include "engine/worker/batched_trials.hpp"
 
 namespace heisen::worker {
 namespace {
 
 /// The first trial also loads the kernels, so the second shows how long one takes.
 constexpr int trials_before_capture = 2;
-constexpr std::uint64_t fewest_trials_worth_a_graph = 16;
+constexpr std::uint64_t fewest_trials_worth_a_batch = 16, fewest_provoked_trials_worth_a_batch = 100;
 
 /// SplitMix64's mixer, twice, so that neighbouring seeds share no trials.
 std::uint64_t seed_of_trial(std::uint64_t seed, std::uint64_t trial) {
@@ -26,9 +26,9 @@ class JobRun {
       : m_job(job),
         m_code(plugin.code(job.variant)),
         m_fast_graphs(control::decode_info(backend().describe()).fast_graphs),
-        // Replay needs the host between the passes of a launch, and a provoked trial needs its own seed.
-        m_may_capture(m_fast_graphs && plugin.info().variants.at(job.variant).self_contained &&
-                      job.settings.replay_passes <= 1 && job.settings.plan.empty()),
+        // Replay needs the host between the passes of a launch.
+        m_may_batch(m_fast_graphs && plugin.info().variants.at(job.variant).self_contained &&
+                    job.settings.replay_passes <= 1),
         m_tally(channel, job, m_code.declaration, !m_fast_graphs) {}
 
   void perform() {
@@ -37,7 +37,7 @@ class JobRun {
       add_bench();
       m_tally.excuse(m_benches.front().cannot_show_because());
       m_tally.start_clock();
-      if (m_may_capture) try_graphs();
+      if (m_may_batch) try_batches();
       while (m_tally.trials_left() > 0) run_plain_trial();
     } catch (const std::exception& error) {
       m_tally.abandon(error.what(), m_in_trials);
@@ -55,11 +55,15 @@ class JobRun {
     m_in_trials = true;
   }
 
+  void begin_trial(std::uint64_t trial) const {
+    backend().begin_trial(seed_of_trial(m_job.settings.seed, trial));
+  }
+
   /// The device is idle before and after the scenario's code, which may thus use any stream, and the host.
   void run_plain_trial() {
     Bench& bench = m_benches.front();
     const Inspector& inspector = bench.inspector();
-    backend().begin_trial(seed_of_trial(m_job.settings.seed, m_tally.next_trial()));
+    begin_trial(m_tally.next_trial());
     inspector.clear_complaints(1, bench.stream());
     inspector.restore(bench.stream());
     require(cudaStreamSynchronize(bench.stream()), "restoring the buffers");
@@ -75,18 +79,22 @@ class JobRun {
     m_tally.send_if_due();
   }
 
-  void try_graphs() {
+  void try_batches() {
     os::Clock::duration trial_time{};
     for (int i = 0; i < trials_before_capture && m_tally.trials_left() > 0; ++i) {
       const auto start = os::Clock::now();
       run_plain_trial();
       trial_time = os::Clock::now() - start;
     }
+    const bool provoked = !m_job.settings.plan.empty();
+    const std::uint64_t fewest =
+        provoked ? fewest_provoked_trials_worth_a_batch : fewest_trials_worth_a_batch;
     // A graph would leave a refused launch out, and the error with it.
-    if (m_refused || m_tally.trials_left() < fewest_trials_worth_a_graph) return;
-    const BatchShape shape = choose_shape(m_benches.front(), m_tally.trials_left(), trial_time);
+    if (m_refused || m_tally.trials_left() < fewest) return;
+    const BatchShape shape = choose_shape(m_benches.front(), m_tally.trials_left(), trial_time, provoked);
     while (m_benches.size() < shape.benches) add_bench();
-    if (run_graph_trials(m_benches, shape.trials, m_tally)) return;
+    const Seeding seeding = [this](std::uint64_t trial) { begin_trial(trial); };
+    if (run_batched_trials(m_benches, shape.trials, provoked ? seeding : nullptr, m_tally)) return;
     m_tally.add_note(
         "it is declared self-contained, but its trial cannot be captured as a graph, so it ran plainly");
   }
@@ -94,7 +102,7 @@ class JobRun {
   const engine::Job& m_job;
   const registry::VariantCode& m_code;
   bool m_fast_graphs;
-  bool m_may_capture;
+  bool m_may_batch;
   bool m_in_trials = false;
   bool m_refused = false;
   Tally m_tally;

@@ -33,7 +33,8 @@ Tally::Tally(engine::Channel& channel, const engine::Job& job, Location declarat
   m_piece.first_trial = job.first_trial;
 }
 
-void Tally::set_path(TrialPath path, std::uint32_t streams) {
+void Tally::start_batches(TrialPath path, std::uint32_t streams) {
+  m_in_batches = true;
   m_piece.path = path;
   m_piece.streams = streams;
 }
@@ -110,11 +111,10 @@ void Tally::abandon(const std::string& why, bool in_trials) {
     return;
   }
   if (!report::has_error_finding(seen)) {
-    add_finding(
-        kind_of_fault(fault),
-        fmt::format("in trial {}{} of {}: the device faulted with {}", next_trial(),
-                    m_piece.path == TrialPath::graph ? " or soon after" : "", m_job.plugin, describe(fault)),
-        m_exact ? "" : "A GPU does not say where. --backend cpu names the line.");
+    add_finding(kind_of_fault(fault),
+                fmt::format("in trial {}{} of {}: the device faulted with {}", next_trial(),
+                            m_in_batches ? " or soon after" : "", m_job.plugin, describe(fault)),
+                m_exact ? "" : "A GPU does not say where. --backend cpu names the line.");
   }
   add_note(fmt::format("a device fault in {} ended this variant's trials", m_job.plugin));
   ++m_piece.trials;

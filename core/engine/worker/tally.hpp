@@ -20,7 +20,7 @@ class Tally {
   std::uint64_t trials_left() const { return m_piece.cut_short ? 0 : m_end - next_trial(); }
 
   void start_clock() { m_last_sent = os::Clock::now(); }
-  void set_path(TrialPath path, std::uint32_t streams);
+  void start_batches(TrialPath path, std::uint32_t streams);
   void excuse(std::string reason) { m_piece.cannot_show_because = std::move(reason); }
   void add_note(std::string note) { m_piece.notes.push_back(std::move(note)); }
 
@@ -50,6 +50,7 @@ class Tally {
   std::vector<Finding> m_wrong_results;  ///< By oracle, for this piece; a count of 0 for none.
   std::optional<os::Clock::time_point> m_last_sent;
   bool m_saw_work = false;
+  bool m_in_batches = false;
 };
 
 }  // namespace heisen::worker

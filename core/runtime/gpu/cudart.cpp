@@ -19,6 +19,17 @@ void* runtime_library() {
   return dlopen("libcudart.so.13", RTLD_LAZY);
 }
 
+void* driver_library() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD); }
+
+template <class Function, class... Arguments>
+bool call_driver(const char* name, Arguments... arguments) {
+  void* library = driver_library();
+  void* function = library == nullptr ? nullptr : dlsym(library, name);
+  return function != nullptr && reinterpret_cast<Function>(function)(arguments...) == CUDA_SUCCESS;
+}
+/// True when the driver has the function and it succeeds.
+#define DRIVER(name, ...) call_driver<decltype(&name)>(#name, __VA_ARGS__)
+
 }  // namespace
 
 void* find_real_function(const char* name) {
@@ -74,19 +85,33 @@ const void* load_kernel(const std::string& ptx, const std::string& name) {
 }
 
 void* find_static_variable(const void* stub, const std::string& name) {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return nullptr;
-  const auto module_of = reinterpret_cast<decltype(&cuFuncGetModule)>(dlsym(driver, "cuFuncGetModule"));
-  const auto global_of =
-      reinterpret_cast<decltype(&cuModuleGetGlobal)>(dlsym(driver, "cuModuleGetGlobal_v2"));
   cudaFunction_t function = nullptr;
   CUmodule module = nullptr;
   CUdeviceptr address = 0;
-  const bool found = module_of != nullptr && global_of != nullptr &&
+  const bool found = driver_library() != nullptr &&
                      REAL(cudaGetFuncBySymbol)(&function, stub) == cudaSuccess &&
-                     module_of(&module, function) == CUDA_SUCCESS &&
-                     global_of(&address, nullptr, module, name.c_str()) == CUDA_SUCCESS;
+                     DRIVER(cuFuncGetModule, &module, function) &&
+                     DRIVER(cuModuleGetGlobal_v2, &address, nullptr, module, name.c_str());
   return found ? reinterpret_cast<void*>(address) : nullptr;
+}
+
+bool node_launches(cudaGraphNode_t node, const void* kernel) {
+  CUDA_KERNEL_NODE_PARAMS found{};
+  CUfunction function = nullptr;
+  auto* const handle = static_cast<CUkernel>(const_cast<void*>(kernel));
+  return DRIVER(cuGraphKernelNodeGetParams_v2, node, &found) &&
+         (found.kern == handle || (DRIVER(cuKernelGetFunction, &function, handle) && found.func == function));
+}
+
+std::optional<cudaKernelNodeParams> node_parameters(cudaGraphNode_t node, const void* stub) {
+  CUDA_KERNEL_NODE_PARAMS found{};
+  if (!DRIVER(cuGraphKernelNodeGetParams_v2, node, &found)) return std::nullopt;
+  return cudaKernelNodeParams{.func = const_cast<void*>(stub),
+                              .gridDim = {found.gridDimX, found.gridDimY, found.gridDimZ},
+                              .blockDim = {found.blockDimX, found.blockDimY, found.blockDimZ},
+                              .sharedMemBytes = found.sharedMemBytes,
+                              .kernelParams = found.kernelParams,
+                              .extra = found.extra};
 }
 
 }  // namespace heisen::gpu

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <optional>
 #include <string>
 
 // What nvcc's generated code calls. The toolkit declares these only for its own compiler.
@@ -66,5 +67,10 @@ const void* load_kernel(const std::string& ptx, const std::string& name);
 /// The address of a variable in the module of the kernel with this stub, or null. Only the driver
 /// can find a function's static variables.
 void* find_static_variable(const void* stub, const std::string& name);
+
+/// Whether a graph's node launches something that `load_kernel` returned.
+bool node_launches(cudaGraphNode_t node, const void* kernel);
+/// What cudaGraphKernelNodeGetParams would give if the node launched `stub`.
+std::optional<cudaKernelNodeParams> node_parameters(cudaGraphNode_t node, const void* stub);
 
 }  // namespace heisen::gpu

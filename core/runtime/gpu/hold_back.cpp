@@ -1,10 +1,15 @@
-// A stream is held back by a one-thread kernel ahead of its next piece of work. Work may always start
-// late, so whatever then overtakes it was never ordered after it.
+// A stream is held back by a wait ahead of its next piece of work. Work may always start late, so
+// whatever then overtakes it was never ordered after it.
+//
+// Ahead of a launch, the wait is a one-thread kernel. Ahead of anything else it is a host function: a
+// copy needs no multiprocessor, and a grid that fills them all may be spinning until it arrives.
 #include "runtime/gpu/hold_back.hpp"
 
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "runtime/gpu/launch.hpp"
@@ -40,14 +45,22 @@ wait:
 }
 )";
 
+void sleep_on_host(void* nanoseconds) {
+  std::this_thread::sleep_for(std::chrono::nanoseconds(reinterpret_cast<std::uintptr_t>(nanoseconds)));
+}
+
 }  // namespace
 
 void Hold::enqueue(cudaStream_t stream) {
-  if (function == nullptr) return;
+  if (nanoseconds == 0) return;
   const OwnCalls own_calls;
-  void* arguments[] = {&nanoseconds};
   // A graph keeps the nodes that the program put there.
-  if (!is_capturing(stream)) REAL(cudaLaunchKernel)(function, dim3(1), dim3(1), arguments, 0, stream);
+  if (is_capturing(stream)) return;
+  if (void* arguments[] = {&nanoseconds}; kernel != nullptr) {
+    REAL(cudaLaunchKernel)(kernel, dim3(1), dim3(1), arguments, 0, stream);
+  } else {
+    REAL(cudaLaunchHostFunc)(stream, sleep_on_host, reinterpret_cast<void*>(std::uintptr_t{nanoseconds}));
+  }
 }
 
 bool is_due(std::uint64_t passes, std::uint64_t seed) {
@@ -74,7 +87,8 @@ Hold HeldStreams::before(const char* what, const std::string& kernel, const void
   if (point.what == nullptr) point = {what, kernel, stack_from(caller)};
   if (!plan.holds_back(id) || !is_due(point.passes++, seed)) return {};
   const std::uint32_t half = plan.hold_ns / 2;
-  return {m_function, static_cast<std::uint32_t>(half + mix(seed, id) % (half + 1))};
+  return {kernel.empty() ? nullptr : m_function,
+          static_cast<std::uint32_t>(half + mix(seed, id) % (half + 1))};
 }
 
 void HeldStreams::begin_trial() {

@@ -11,10 +11,10 @@
 
 namespace heisen::gpu {
 
-/// A kernel that only waits, to be enqueued ahead of the work that is held back.
+/// A wait, to be enqueued ahead of the work that is held back.
 struct Hold {
-  const void* function = nullptr;  ///< Null for no hold.
-  std::uint32_t nanoseconds = 0;
+  const void* kernel = nullptr;   ///< Null to wait on the host.
+  std::uint32_t nanoseconds = 0;  ///< 0 for no hold.
 
   void enqueue(cudaStream_t stream);
 };
@@ -26,7 +26,7 @@ bool is_due(std::uint64_t passes, std::uint64_t seed);
 /// Chooses which launches, copies and memsets start late.
 class HeldStreams {
  public:
-  /// `what` is "launch", "copy" or "memset".
+  /// `what` is "launch", "copy", "memset" or the like. `kernel` is empty unless it is a kernel's launch.
   Hold before(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream,
               const Plan& plan, std::uint64_t seed);
   void begin_trial();

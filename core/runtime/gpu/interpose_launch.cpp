@@ -48,6 +48,12 @@ cudaError_t launch_by_config(decltype(&cudaLaunchKernelExC) real, const Launch& 
   return Session::get().launch(launch, [&] { return real(config, function, arguments); });
 }
 
+cudaError_t note_node(cudaError_t result, const cudaKernelNodeParams* parameters) {
+  if (result == cudaSuccess)
+    Session::get().uncovered_launch(parameters->func, "its node in a graph was set by hand");
+  return result;
+}
+
 cudaError_t note_handle(cudaError_t result, const cudaKernel_t* handle, const void* stub) {
   if (result == cudaSuccess)
     Session::get().with_program([&](Program& program) { program.add_handle(*handle, stub); });
@@ -138,10 +144,24 @@ LAUNCH_CALLS(_ptsz, cudaStreamPerThread)
 INTERPOSE cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
                                              const cudaGraphNode_t* after, size_t count,
                                              const cudaKernelNodeParams* parameters) {
-  const cudaError_t result = REAL(cudaGraphAddKernelNode)(node, graph, after, count, parameters);
-  if (result == cudaSuccess)
-    Session::get().uncovered_launch(parameters->func, "it was added to a graph by hand");
-  return result;
+  return note_node(REAL(cudaGraphAddKernelNode)(node, graph, after, count, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node,
+                                                   const cudaKernelNodeParams* parameters) {
+  return note_node(REAL(cudaGraphKernelNodeSetParams)(node, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,
+                                                       const cudaKernelNodeParams* parameters) {
+  return note_node(REAL(cudaGraphExecKernelNodeSetParams)(graph, node, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {
+  const auto original = Session::get().untwinned_parameters(node);
+  if (!original || parameters == nullptr) return REAL(cudaGraphKernelNodeGetParams)(node, parameters);
+  *parameters = *original;
+  return cudaSuccess;
 }
 
 INTERPOSE cudaError_t cudaGetLastError() {

@@ -143,7 +143,8 @@ std::vector<Finding> LoadedTwin::new_findings(const Allocations& allocations, bo
 }
 
 void LoadedTwin::clear_records() {
-  std::ranges::fill(m_records, Record{});
+  for (std::size_t i = 0; i < m_records.size(); ++i)
+    if (m_returned[i]) m_records[i].tag = 0;
   m_returned.assign(m_returned.size(), false);
 }
 

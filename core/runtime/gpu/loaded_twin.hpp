@@ -29,13 +29,14 @@ class LoadedTwin {
   /// Throws NotCovered.
   explicit LoadedTwin(const Kernel& kernel);
 
+  const void* function() const { return m_function; }
   /// False when the original would be refused for its registers or its launch bounds.
   bool admits(const Launch& launch) const;
   TwinLaunch prepare(const Kernel& kernel, const Launch& launch, const Plan& plan, std::uint64_t seed);
 
   /// What the kernel has seen and this has not yet returned. It makes no CUDA call.
   std::vector<Finding> new_findings(const Allocations& allocations, bool with_bounds);
-  /// Lets what was already returned be seen again. The device must be idle.
+  /// Lets what was already returned be seen again.
   void clear_records();
   std::vector<control::HoldPoint> points() const;
 

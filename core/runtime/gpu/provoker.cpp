@@ -60,7 +60,7 @@ Provoker::Slot& Provoker::slot_for(const std::shared_ptr<Kernel>& kernel) {
 }
 
 void Provoker::load_ahead() {
-  if (!m_plan.features.has(Feature::streams)) return;
+  if (m_plan.features.empty()) return;
   const OwnCalls own_calls;
   for (const std::shared_ptr<Kernel>& kernel : m_program.users_kernels(most_loaded_ahead)) {
     cudaFuncAttributes loaded{};
@@ -79,6 +79,12 @@ std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& k
   Plan undelayed{.features = m_plan.features, .poison_byte = m_plan.poison_byte};
   undelayed.features.set(Feature::delays, false);
   return slot.twin->prepare(*kernel, launch, undelayed, seed);
+}
+
+const void* Provoker::original_in(cudaGraphNode_t node) const {
+  for (const auto& [key, slot] : m_slots)
+    if (slot.twin && node_launches(node, slot.twin->function())) return key.first->stub;
+  return nullptr;
 }
 
 void Provoker::read_records(const Allocations& allocations) {

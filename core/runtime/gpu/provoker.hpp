@@ -25,14 +25,16 @@ class Provoker {
   Hold hold(const char* what, const std::string& kernel, const void* caller, cudaStream_t stream);
   /// Nothing when the original must run.
   std::optional<TwinLaunch> twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch);
-  /// Loading takes longer than any hold, and so would order streams that nothing else orders. A
-  /// program's own kernels are therefore loaded together, if they are few.
+  /// Loading can wait for the device, and takes longer than any hold, so it would order streams that
+  /// nothing else orders. A program's own kernels are therefore loaded together, if they are few.
   void load_ahead();
+  /// The stub of the kernel whose twin a graph node launches, or null.
+  const void* original_in(cudaGraphNode_t node) const;
   void not_covered(const std::string& what, const std::string& because);
 
   /// Moves what kernels have recorded into the journal.
   void read_records(const Allocations& allocations);
-  /// The points first passed under this plan since the last call. The device must be idle.
+  /// The points first passed under this plan since the last call.
   std::vector<control::HoldPoint> end_batch();
   void forget_device(int device);
 

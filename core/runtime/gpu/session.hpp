@@ -37,12 +37,14 @@ class Session {
     if (m_attentive.load(std::memory_order_relaxed)) return launch_attentively(launch, std::cref(original));
     return after_launch(launch, original());
   }
-  /// `what` is "copy" or "memset".
+  /// `what` is "copy", "memset" or the like.
   void before_transfer(const char* what, const void* caller, cudaStream_t stream) {
     if (m_attentive.load(std::memory_order_relaxed) && m_in_trial) hold_transfer(what, caller, stream);
   }
   /// Work that reaches the device by a way that is not provoked.
   void uncovered_launch(const void* function, const char* because);
+  /// The program must not see that a captured launch became a twin's. Nothing for any other node.
+  std::optional<cudaKernelNodeParams> untwinned_parameters(cudaGraphNode_t node);
   /// Each passes the runtime's answer on.
   cudaError_t after_wait(cudaError_t result);
   cudaError_t after_error_query(cudaError_t result);
@@ -55,6 +57,8 @@ class Session {
   cudaError_t release(void* address);
   void after_stream_allocation(void* address, std::size_t bytes, cudaStream_t stream);
   void before_stream_release(void*& address, cudaStream_t stream);
+  /// Turns a whole allocation, as the program knows it, into the one that the runtime made.
+  void widen_to_bands(void*& address, std::size_t& bytes);
   void before_export(void* address);
   void before_reset();
 

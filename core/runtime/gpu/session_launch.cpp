@@ -93,6 +93,12 @@ void Session::uncovered_launch(const void* function, const char* because) {
   if (!m_provoker.plan().features.empty()) m_provoker.not_covered(kernel->short_name, because);
 }
 
+std::optional<cudaKernelNodeParams> Session::untwinned_parameters(cudaGraphNode_t node) {
+  const std::lock_guard lock(m_mutex);
+  const void* stub = m_provoker.original_in(node);
+  return stub == nullptr ? std::nullopt : node_parameters(node, stub);
+}
+
 void Session::hold_transfer(const char* what, const void* caller, cudaStream_t stream) {
   std::unique_lock lock(m_mutex);
   begin_check();

@@ -79,6 +79,14 @@ void Session::name_buffer(const void* buffer, std::size_t element_bytes, const c
   }
 }
 
+void Session::widen_to_bands(void*& address, std::size_t& bytes) {
+  const std::lock_guard lock(m_mutex);
+  const Allocation* allocation = m_allocations.find(address);
+  if (allocation == nullptr) return;
+  address = allocation->address - allocation->band();
+  if (bytes == allocation->bytes) bytes += 2 * allocation->band();
+}
+
 void Session::before_export(void* address) {
   const std::lock_guard lock(m_mutex);
   if (const Allocation* allocation = m_allocations.find(address);

@@ -2,9 +2,13 @@
 // that verifies and restores, is captured once as a CUDA graph. Several benches run their batches at
 // the same time, which hides the latency between small kernels, and the host only reads a few bytes
 // for each trial when a batch has ended.
+//
+// A graph would freeze a provoked trial's seed, so those batches are enqueued trial by trial. The
+// benches then hide one another's delays.
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "engine/worker/bench.hpp"
 #include "engine/worker/tally.hpp"
@@ -16,10 +20,16 @@ struct BatchShape {
   std::size_t trials = 1;
 };
 
+/// Gives the back end the seed of the trial with this number.
+using Seeding = std::function<void(std::uint64_t trial)>;
+
 /// For `trials` more trials like one that took `trial_time` on the plain path.
-BatchShape choose_shape(const Bench& bench, std::uint64_t trials, os::Clock::duration trial_time);
+BatchShape choose_shape(const Bench& bench, std::uint64_t trials, os::Clock::duration trial_time,
+                        bool provoked);
 
 /// Runs all the trials that are left, or none, returning false, when they cannot be captured.
-bool run_graph_trials(std::deque<Bench>& benches, std::size_t batch_trials, Tally& tally);
+/// `seeding` is empty unless they are provoked.
+bool run_batched_trials(std::deque<Bench>& benches, std::size_t batch_trials, const Seeding& seeding,
+                        Tally& tally);
 
 }  // namespace heisen::worker
