@@ -12,12 +12,13 @@ fail() {
   exit 3
 }
 
-# A need is PACKAGE:PROGRAM, PACKAGE:HEADER or PACKAGE:NAME.py, the last for a Python module.
+# A need is PACKAGE:PROGRAM, PACKAGE:HEADER, PACKAGE:/FILE or PACKAGE:NAME.py, the last for a Python module.
 is_met() {
   local what=${1#*:}
   case $what in
     *.py) python3 -c "import ${what%.py}" ;;
     *.h | *.hpp) "${CXX:-g++}" -E -x c++ - <<<"#if !__has_include(<$what>)"$'\n#error\n#endif' ;;
+    /*) [[ -e $what ]] ;;
     *) command -v "$what" ;;
   esac >/dev/null 2>&1
 }
@@ -71,6 +72,11 @@ install_build_needs() {
   install_missing g++:g++ meson:meson ninja-build:ninja pkg-config:pkg-config python3:python3 \
     libboost-dev:boost/dll/shared_library.hpp libcli11-dev:CLI/App.hpp libfmt-dev:fmt/core.h \
     nlohmann-json3-dev:nlohmann/json.hpp libzstd-dev:zstd.h liblz4-dev:lz4.h doctest-dev:doctest/doctest.h
+}
+
+# Tests that need one of these are skipped without it.
+install_test_needs() {
+  install_missing cmake:cmake git:git openmpi-bin:mpirun
 }
 
 # configure FOLDER [MESON OPTION...] leaves a folder that is already configured as it is.

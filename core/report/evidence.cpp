@@ -69,6 +69,11 @@ void find_sources(Evidence& evidence, const std::string& binary) {
   namespace fs = std::filesystem;
   for (Finding& finding : evidence.findings) {
     for (Location& location : finding.locations) {
+      // Without the detour through the build folder.
+      if (location.file.starts_with('/') && location.file.find("/../") != std::string::npos) {
+        std::error_code missing;
+        if (const fs::path found = fs::canonical(location.file, missing); !missing) location.file = found;
+      }
       for (fs::path folder = fs::absolute(binary);
            !location.file.empty() && !location.file.starts_with('/') && folder.has_relative_path();) {
         folder = folder.parent_path();
