@@ -56,7 +56,9 @@ class Checker::Checks final : public cpu::Observer {
                    std::uint64_t next_id) override {
     if (settings.checks) m_races.tasks().host_access(span, writes, stack, next_id);
   }
-  bool is_in_use(const cpu::Span& span) const override { return m_races.tasks().is_in_use(span); }
+  bool is_in_use(const cpu::Span& span, bool host_writes) const override {
+    return m_races.tasks().is_in_use(span, host_writes);
+  }
   void allocated(cpu::Allocation& allocation) override {
     if (settings.checks) Definedness::allocated(allocation);
   }

@@ -190,14 +190,14 @@ void Device::host_access(Address address, std::size_t bytes, bool writes, const 
       m_machine->tasks.next_id());
 }
 
-bool Device::may_be_in_use(Address address, std::size_t bytes) const {
+bool Device::may_be_in_use(Address address, std::size_t bytes, bool host_writes) const {
   if (has_unfinished_work()) return true;
   Allocation* allocation = m_machine->memory.owner(address);
   if (allocation == nullptr || allocation->freed || address - allocation->base >= allocation->bytes)
     return false;
   const std::size_t offset = address - allocation->base;
   return m_machine->environment.observer->is_in_use(
-      {allocation, offset, std::min(bytes, allocation->bytes - offset)});
+      {allocation, offset, std::min(bytes, allocation->bytes - offset)}, host_writes);
 }
 
 std::optional<Halt> Device::halt() const { return m_machine->halt; }

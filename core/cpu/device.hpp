@@ -107,8 +107,8 @@ class Device {
 
   /// Tells the observer that host code touches pinned, managed or registered memory.
   void host_access(Address address, std::size_t bytes, bool writes, const findings::HostStack& stack);
-  /// True when unacknowledged work has touched the range, or unfinished work might.
-  bool may_be_in_use(Address address, std::size_t bytes) const;
+  /// True when such an access by the host would conflict with unacknowledged work, or might with unfinished.
+  bool may_be_in_use(Address address, std::size_t bytes, bool host_writes = true) const;
 
   std::optional<Halt> halt() const;
   /// Drops all work and allocations, sets variables back to their initial values and ends a halt.

@@ -91,7 +91,7 @@ class Observer {
   /// The host's access follows the enqueueing of all tasks below `next_id`.
   virtual void host_access(const Span&, bool /*writes*/, const findings::HostStack&,
                            std::uint64_t /*next_id*/) {}
-  virtual bool is_in_use(const Span&) const { return false; }
+  virtual bool is_in_use(const Span&, bool /*host_writes*/) const { return false; }
   virtual void allocated(Allocation&) {}
   /// One row of a copy, before it is made. A side in ordinary host memory has no region.
   virtual void copying(Task&, const Span& /*to*/, const Span& /*from*/) {}

@@ -23,7 +23,10 @@ Party party_of(const RegionOrder::HostRange& range) { return {.host = &range.sta
 template <class Ordered, class Visit>
 void for_each_unordered(const RegionOrder& ranges, Ordered ordered, Visit visit) {
   for (const auto& [queue, list] : ranges.by_queue) {
-    for (auto range = list.rbegin(); range != list.rend() && !ordered(*range->task); ++range) visit(*range);
+    if (list.empty() || ordered(*list.back().task)) continue;
+    const auto first =
+        std::ranges::partition_point(list, [&](const auto& range) { return ordered(*range.task); });
+    std::for_each(list.rbegin(), std::make_reverse_iterator(first), visit);
   }
 }
 
@@ -137,17 +140,18 @@ void TaskRaces::host_access(const cpu::Span& span, bool writes, const findings::
   ranges.by_host.push_back(range);
 }
 
-bool TaskRaces::is_in_use(const cpu::Span& span) const {
+bool TaskRaces::is_in_use(const cpu::Span& span, bool host_writes) const {
   bool used = false;
   if (const auto* ranges = span.region->attachments.find<RegionOrder>()) {
     for_each_unordered(
         *ranges, [&](const cpu::Task& task) { return m_log.precedes_host(task); },
-        [&](const auto& range) { used |= conflicts(range, span, true); });
+        [&](const auto& range) { used |= conflicts(range, span, host_writes); });
   }
-  if (const History* history = history_of(*span.region); history != nullptr && !used) {
+  if (const History* history = history_of(*span.region);
+      history != nullptr && !used && !m_log.all().empty()) {
     history->for_each(span.offset, span.offset + span.bytes, [&](std::size_t, Record record) {
-      used = used ||
-             (record.warp() >= m_log.horizon() && !m_log.precedes_host(*m_log.launch_of(record.warp()).task));
+      used = used || ((host_writes || record.writes()) && record.warp() >= m_log.horizon() &&
+                      !m_log.precedes_host(*m_log.launch_of(record.warp()).task));
     });
   }
   return used;

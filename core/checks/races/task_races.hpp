@@ -48,7 +48,7 @@ class TaskRaces {
   void task_access(cpu::Task& task, const cpu::Span& span, bool writes);
   void host_access(const cpu::Span& span, bool writes, const findings::HostStack& stack,
                    std::uint64_t next_id);
-  bool is_in_use(const cpu::Span& span) const;
+  bool is_in_use(const cpu::Span& span, bool host_writes) const;
   /// The launch reads a flag that the host can write.
   void observe_host(LoggedLaunch& launch) const { launch.host_accesses_seen = m_host_accesses; }
 

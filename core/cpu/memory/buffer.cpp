@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include <cstdint>
-#include <cstring>
+#include <cstdlib>
 #include <new>
 #include <utility>
 
@@ -11,7 +11,7 @@ namespace heisen::cpu {
 namespace {
 
 constexpr std::size_t mapped_from = 256 << 10;
-constexpr std::align_val_t alignment{64};
+constexpr std::size_t alignment = 64;
 
 std::byte* map(void* address, std::size_t bytes, int flags) {
   void* data = mmap(address, bytes, PROT_READ | PROT_WRITE,
@@ -25,8 +25,11 @@ Buffer::Buffer(std::size_t bytes) {
   if (bytes < mapped_from) {
     // The compiler may widen a load up to the end of an aligned vector.
     bytes = (bytes + 31) / 32 * 32;
-    m_data = static_cast<std::byte*>(::operator new(bytes, alignment));
-    std::memset(m_data, 0, bytes);
+    // Aligned by hand: glibc's aligned allocation cannot reuse a freed block of the same size.
+    m_heap_block = std::calloc(bytes + alignment, 1);
+    if (m_heap_block == nullptr) throw std::bad_alloc();
+    m_data = static_cast<std::byte*>(m_heap_block) +
+             (-reinterpret_cast<std::uintptr_t>(m_heap_block) & (alignment - 1));
     return;
   }
   m_data = map(nullptr, bytes, 0);
@@ -46,7 +49,7 @@ Buffer::~Buffer() {
   if (m_mapped_bytes != 0) {
     munmap(m_data, m_mapped_bytes);
   } else {
-    ::operator delete(m_data, alignment);
+    std::free(m_heap_block);
   }
 }
 
@@ -60,6 +63,7 @@ void Buffer::expect_use(std::size_t offset, std::size_t bytes) const {
 
 void Buffer::swap(Buffer& other) noexcept {
   std::swap(m_data, other.m_data);
+  std::swap(m_heap_block, other.m_heap_block);
   std::swap(m_mapped_bytes, other.m_mapped_bytes);
 }
 

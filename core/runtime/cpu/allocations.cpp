@@ -30,6 +30,11 @@ cpu::Address Allocations::allocate(Allocation allocation) {
   return address;
 }
 
+cpu::Fill Allocations::renewal(cpu::Address address) {
+  m_reporter.note("memory that a graph allocates is never freed, so its use after a free is not checked");
+  return {.to = address, .width = m_allocations.at(address).bytes, .forgets = true};
+}
+
 void Allocations::register_host(cpu::Address address, Allocation allocation) {
   const Span bytes{address, address + allocation.bytes};
   require(address != 0 && !bytes.empty());
@@ -93,7 +98,7 @@ std::optional<cpu::AllocationInfo> Allocations::owner_of(cpu::Address address) c
   const auto next = m_allocations.upper_bound(address);
   if (next == m_allocations.begin()) return std::nullopt;
   const auto& [begin, before] = *std::prev(next);
-  if (before.kind != MemoryKind::device || address - begin >= before.bytes + red_zone_bytes)
+  if (before.kind == MemoryKind::registered || address - begin >= before.bytes + red_zone_bytes)
     return std::nullopt;
   return m_device.find_allocation(begin);
 }
@@ -122,12 +127,40 @@ void Allocations::check_within(const cpu::AllocationInfo& owner, std::size_t off
     finding.advice =
         "The runtime refuses the call, so nothing moves. Sizes and pitches count bytes, not elements.";
   }
+  report(std::move(finding), owner);
+  throw Refusal{cudaErrorInvalidValue};
+}
+
+void Allocations::explain_host_fault(cpu::Address address, bool writes, const cpu::HostCall& access) {
+  const auto owner = owner_of(address);
+  if (!owner) return;
+  const char* role = writes ? "write" : "read";
+  const std::size_t offset = address - owner->address;
+  Finding finding{.message = fmt::format("by the host on {}", label(*owner)),
+                  .locations = {locate(access, role)}};
+  if (owner->freed) {
+    finding.kind = Kind::use_after_free;
+    finding.advice = "Free the memory after its last use.";
+  } else if (place_of(owner->kind) == Place::device) {
+    finding.kind = Kind::crash;
+    finding.advice =
+        "Host code cannot reach device memory. Copy it with cudaMemcpy, or use cudaMallocManaged.";
+  } else if (offset >= owner->bytes) {
+    finding.kind = Kind::out_of_bounds;
+    finding.message += fmt::format(", which has {} bytes: a {} at offset {}", owner->bytes, role, offset);
+    finding.advice = "Check the index, and that the size of the allocation counts bytes.";
+  } else {
+    return;
+  }
+  report(std::move(finding), *owner);
+}
+
+void Allocations::report(Finding finding, const cpu::AllocationInfo& owner) {
   if (const Allocation* allocation = starting_at(pointer_to(owner.address))) {
     if (owner.freed) finding.locations.push_back(locate(allocation->freed_by, "free"));
     finding.locations.push_back(locate(allocation->made_by, "allocation"));
   }
   m_reporter.add(std::move(finding));
-  throw Refusal{cudaErrorInvalidValue};
 }
 
 std::string Allocations::label(const cpu::AllocationInfo& info) {

@@ -36,6 +36,8 @@ class Allocations {
 
   /// 0 when there is not enough.
   cpu::Address allocate(Allocation allocation);
+  /// What a graph does, at each launch, in place of allocating memory that it owns.
+  cpu::Fill renewal(cpu::Address address);
   void register_host(cpu::Address address, Allocation allocation);
   /// The allocation that starts there, a recently freed one included; else null.
   Allocation* starting_at(const void* pointer);
@@ -53,11 +55,17 @@ class Allocations {
   void check_within(const cpu::AllocationInfo& owner, std::size_t offset, std::size_t bytes, bool writes,
                     const cpu::HostCall& call);
 
+  /// Host code has died of an access. Says why, if the address is in or just after the runtime's memory.
+  void explain_host_fault(cpu::Address address, bool writes, const cpu::HostCall& access);
+
   /// Its name, or where it was allocated.
   std::string label(const cpu::AllocationInfo& info);
 
  private:
+  /// The allocation that holds the address, or has it in the unowned space after its end.
   std::optional<cpu::AllocationInfo> owner_of(cpu::Address address) const;
+  /// Adds where the allocation was made and freed, and reports.
+  void report(Finding finding, const cpu::AllocationInfo& owner);
 
   cpu::Device& m_device;
   PageGuard& m_guard;

@@ -10,6 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto silence = 250ms;
+/// A program that has once waited for a callback depends on the clock anyway, and will wait again.
+constexpr auto silence_before_next_callback = 1ms;
 constexpr std::uint64_t slice_steps = 1 << 16;
 
 void pause(Gate& gate, std::chrono::microseconds length) {
@@ -41,10 +43,13 @@ void BackgroundRunner::start_if_needed() {
 
 void BackgroundRunner::watch() {
   const std::lock_guard lock(m_gate);
-  while (has_work()) {
+  while (is_needed()) {
     const std::uint64_t calls = m_calls;
-    pause(m_gate, silence);
-    if (calls == m_calls && is_needed()) run_until_next_call();
+    const bool expects_wait = m_host_awaits_callbacks && m_dispatcher.has_pending_callback();
+    pause(m_gate, expects_wait ? silence_before_next_callback : silence);
+    if (calls != m_calls || !is_needed() || m_dispatcher.has_waiters()) continue;
+    m_host_awaits_callbacks |= m_dispatcher.has_pending_callback();
+    run_until_next_call();
   }
   m_started = false;
   m_dispatcher.count_helper_threads(-1);

@@ -27,6 +27,7 @@ class BackgroundRunner {
   Dispatcher& m_dispatcher;
   std::uint64_t m_calls = 0;
   bool m_started = false;
+  bool m_host_awaits_callbacks = false;
 };
 
 }  // namespace heisen::cudart

@@ -13,7 +13,7 @@ class Callbacks {
 
   /// Call it as the function is enqueued.
   void adopt(cpu::HostFunction& function);
-  bool any_pending() const { return m_pending != 0; }
+  unsigned pending() const { return m_pending; }
   bool any_overdue() const { return m_overdue != 0; }
   void forget_all();
 

@@ -1,5 +1,6 @@
 #include "runtime/cpu/dispatcher.hpp"
 
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -22,6 +23,11 @@ constexpr unsigned query_doublings = 8;
 /// How long a stalled device waits for a silent host before that is a deadlock.
 constexpr auto patience = 5s;
 constexpr std::size_t request_bytes = 4096, backlog_limit_bytes = std::size_t{64} << 20;
+constexpr auto pause_for_other_threads = 20ms;
+constexpr unsigned pauses_for_a_thread = 2, pauses_in_all = 16;
+
+/// Since its last wait.
+thread_local bool thread_has_launched = false;
 
 cudaError_t error_of(cpu::Halt halt) {
   switch (halt) {
@@ -83,8 +89,12 @@ cpu::Ticket Dispatcher::enqueue(cpu::Request request) {
   if (const auto* copy = std::get_if<cpu::Copy>(&request.work); copy != nullptr && copy->staging) {
     m_backlog_bytes += copy->width * copy->rows;
   }
-  if (auto* function = std::get_if<cpu::HostFunction>(&request.work)) m_callbacks.adopt(*function);
+  if (auto* function = std::get_if<cpu::HostFunction>(&request.work)) {
+    m_callbacks.adopt(*function);
+    return m_callback_work.emplace_back(m_device.enqueue(std::move(request)));
+  }
   const auto* launch = std::get_if<cpu::Launch>(&request.work);
+  thread_has_launched |= launch != nullptr;
   if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full && is_selected(m_reporter.settings(), *launch)) {
     m_reporter.count_launch();
     if (m_reporter.settings().replay_passes > 1) return enqueue_and_replay(std::move(request));
@@ -131,7 +141,17 @@ Progress Dispatcher::advance(const cpu::Ticket& ticket, std::uint64_t steps) {
   m_guard.open();
   const Progress progress = m_device.run(ticket, steps);
   if (const auto halt = m_device.halt(); halt && ends_run(*halt)) m_reporter.end_program();
+  if (m_callback_work.size() != m_callbacks.pending()) acknowledge_callbacks();
   return progress;
+}
+
+// A callback can tell the host that its stream has got this far, by means that cannot be seen.
+void Dispatcher::acknowledge_callbacks() {
+  std::erase_if(m_callback_work, [&](const cpu::Ticket& ticket) {
+    if (!cpu::Device::has_ended(ticket)) return false;
+    m_device.acknowledge(ticket);
+    return true;
+  });
 }
 
 Progress Dispatcher::run_until_stalled(const cpu::Ticket& ticket) { return advance(ticket, 0); }
@@ -156,7 +176,26 @@ void Dispatcher::wait(const cpu::Ticket& ticket) {
   require_health();
 }
 
+bool Dispatcher::has_other_threads() const {
+  return __libc_single_threaded == 0 && threads_in_process() != m_helper_threads + 1;
+}
+
+// One thread's wait orders all threads. So that this does not hide a race between their streams, a thread
+// first gives the others a moment to enqueue theirs.
+void Dispatcher::let_other_threads_enqueue() {
+  thread_local unsigned own_pauses = 0;
+  if (!std::exchange(thread_has_launched, false) || own_pauses == pauses_for_a_thread ||
+      m_pauses == pauses_in_all || !m_reporter.is_linked() || !has_other_threads())
+    return;
+  ++own_pauses;
+  ++m_pauses;
+  const Counted waiting(m_waiters);
+  const Gate::Away away(m_gate);
+  std::this_thread::sleep_for(pause_for_other_threads);
+}
+
 void Dispatcher::synchronize(const cpu::Ticket& ticket) {
+  let_other_threads_enqueue();
   wait(ticket);
   m_device.acknowledge(ticket);
 }
@@ -170,8 +209,7 @@ Dispatcher::Clock::duration Dispatcher::age(Stall& stall) const {
 // Each retry lets a polling kernel use up more of its own limit on polls, so retries grow rarer.
 bool Dispatcher::wait_for_other_threads(Stall& stall) {
   const Clock::duration waited = age(stall);
-  const auto threads = threads_in_process();
-  const bool is_alone = !m_callbacks.any_overdue() && threads && *threads - m_helper_threads == 1;
+  const bool is_alone = !m_callbacks.any_overdue() && !has_other_threads();
   if (is_alone || waited >= patience) return false;
   const auto retry = stall.since + std::min<Clock::duration>(4 * waited + 1ms, patience);
   do {
@@ -222,6 +260,7 @@ void Dispatcher::require_health() const {
 
 void Dispatcher::forget_work() {
   m_callbacks.forget_all();
+  m_callback_work.clear();
   m_backlog_bytes = m_failed_queries = 0;
   m_backlog_mark = m_newest = nullptr;
 }

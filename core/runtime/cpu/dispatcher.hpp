@@ -22,7 +22,7 @@ class Dispatcher {
                       const cpu::HostCall& call);
   std::uint64_t new_queue() { return ++m_queues; }
   std::uint64_t enqueued() const { return m_enqueued; }
-  bool has_pending_callback() const { return m_callbacks.any_pending(); }
+  bool has_pending_callback() const { return m_callbacks.pending() != 0; }
 
   /// Runs until `ticket` has ended, or all work when it is null. That alone orders nothing.
   void wait(const cpu::Ticket& ticket);
@@ -59,6 +59,9 @@ class Dispatcher {
   std::uint64_t host_activity() const { return m_enqueued + m_guard.writes_seen(); }
   Clock::duration age(Stall& stall) const;
   bool wait_for_other_threads(Stall& stall);
+  void let_other_threads_enqueue();
+  bool has_other_threads() const;
+  void acknowledge_callbacks();
   void give_up();
 
   cpu::Device& m_device;
@@ -67,6 +70,8 @@ class Dispatcher {
   Allocations& m_allocations;
   Reporter& m_reporter;
   Callbacks m_callbacks{m_guard};
+  std::vector<cpu::Ticket> m_callback_work;  ///< Not yet acknowledged.
+  unsigned m_pauses = 0;
   cpu::Scrutiny m_scrutiny = cpu::Scrutiny::full;
   std::uint64_t m_queues = 0, m_enqueued = 0;
   int m_waiters = 0, m_helper_threads = 0;

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <utility>
 
+#include "runtime/cpu/crash_handler.hpp"
 #include "runtime/cpu/interposing.hpp"
 #include "runtime/cpu/runtime.hpp"
 
@@ -57,18 +58,29 @@ const sigset_t* without_our_signals(int how, const sigset_t* signals, sigset_t& 
 
 HEISEN_INTERPOSE(int, sigaction, (int signal, const SignalAction* action, SignalAction* before)) {
   SignalAction* kept = programs_action(signal);
-  if (kept == nullptr) return HEISEN_NEXT(sigaction)(signal, action, before);
-  give_if_wanted(before, action != nullptr ? std::exchange(*kept, *action) : *kept);
+  if (kept != nullptr) {
+    give_if_wanted(before, action != nullptr ? std::exchange(*kept, *action) : *kept);
+  } else if (const int failed = HEISEN_NEXT(sigaction)(signal, action, before)) {
+    return failed;
+  }
+  if (before != nullptr && is_crash_handler(*before)) *before = {};
   return 0;
 }
 
 HEISEN_INTERPOSE(sighandler_t, signal, (int signal, sighandler_t handler)) {
   SignalAction* kept = programs_action(signal);
-  if (kept == nullptr) return HEISEN_NEXT(signal)(signal, handler);
   SignalAction action{};
-  action.sa_handler = handler;
-  return std::exchange(*kept, action).sa_handler;
+  action.sa_handler = kept != nullptr ? handler : HEISEN_NEXT(signal)(signal, handler);
+  if (kept != nullptr) std::swap(action, *kept);
+  return is_crash_handler(action) ? SIG_DFL : action.sa_handler;
 }
+
+void restore_default_action(int signal) {
+  const SignalAction by_default{};
+  HEISEN_NEXT(sigaction)(signal, &by_default, nullptr);
+}
+
+bool fault_was_write(const void* context) { return was_write(*static_cast<const ucontext_t*>(context)); }
 
 HEISEN_INTERPOSE(int, pthread_sigmask, (int how, const sigset_t* signals, sigset_t* before)) {
   sigset_t copy;
@@ -87,8 +99,7 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
   const SignalAction action = kept;
   if (action.sa_handler == SIG_IGN && info->si_code <= 0) return;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    const SignalAction by_default{};
-    HEISEN_NEXT(sigaction)(signal, &by_default, nullptr);
+    restore_default_action(signal);
     raise(signal);
     return;
   }

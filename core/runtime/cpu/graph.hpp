@@ -21,6 +21,7 @@ struct Operation {
   cpu::HostCall call{};
   cudaEvent_t event = nullptr;  ///< Of a record or wait node.
   std::shared_ptr<const Graph> child{};
+  const void* function = nullptr;  ///< Of a kernel node, as the program names it.
 };
 
 struct Node {
@@ -28,6 +29,7 @@ struct Node {
   Nodes after{};
   cudaGraphNode_t original = nullptr;  ///< What it was cloned from.
   bool enabled = true;
+  std::vector<void*> arguments{};  ///< Lent to a program that asks for a kernel node's parameters.
 };
 
 class Graph {

@@ -10,6 +10,9 @@ constexpr std::uint64_t steps_for_an_access = 1 << 17;
 constexpr unsigned repeats_of_a_poll = 2;
 constexpr unsigned faults_for_a_page = 64;
 constexpr std::uint64_t faults_for_all_pages = 1024;
+/// For the whole run. Reads beyond the allowances draw on it, as nothing else would show them.
+constexpr unsigned reserve_of_faults = 8192;
+constexpr std::uint64_t steps_to_spare_protection = 1 << 22;
 constexpr std::size_t most_pages_opened_at_once = 1024;
 
 std::uint32_t word_at(cpu::Address address) {
@@ -17,6 +20,12 @@ std::uint32_t word_at(cpu::Address address) {
 }
 
 }  // namespace
+
+// Work that has run is known to use few of the ranges.
+void HostWatch::on_new_work() {
+  if (m_guard.is_costly_to_close() && m_device.has_unfinished_work())
+    m_dispatcher.advance(nullptr, steps_to_spare_protection);
+}
 
 // The device runs for longer each time, so that work which never ends cannot keep the host for ever.
 void HostWatch::count_access() {
@@ -42,14 +51,25 @@ void HostWatch::serve_poll(cpu::Address address, Span page) {
   }
 }
 
-Span HostWatch::idle_pages_from(Span page) const {
-  const cpu::Address end = pages_around(m_guard.watched_near(page)).end;
-  for (std::size_t pages = most_pages_opened_at_once; pages != 0; pages /= 4) {
-    const Span idle{page.begin, std::min(end, page.begin + pages * page.size())};
-    const Span bytes = idle & m_guard.watched_near(page);
-    if (!m_device.may_be_in_use(bytes.begin, bytes.size())) return idle;
+Span HostWatch::safe_pages_from(Span page, bool writes) const {
+  const Span watched = m_guard.watched_near(page);
+  const cpu::Address end =
+      std::min(pages_around(watched).end, page.begin + most_pages_opened_at_once * page.size());
+  Span safe{page.begin, page.begin};
+  while (safe.end < end) {
+    const Span more{safe.end, std::min(end, safe.end + std::max(safe.size(), page.size()))};
+    const Span bytes = more & watched;
+    if (m_device.may_be_in_use(bytes.begin, bytes.size(), writes)) break;
+    safe.end = more.end;
   }
-  return {};
+  return safe;
+}
+
+bool HostWatch::may_step(Span page, bool writes) {
+  if (++m_faults_on_page[page.begin] <= faults_for_a_page && m_accesses <= faults_for_all_pages) return true;
+  if (writes || m_reserve_used == reserve_of_faults || m_device.has_unfinished_work()) return false;
+  ++m_reserve_used;
+  return true;
 }
 
 HostWatch::Next HostWatch::on_fault(cpu::Address address, bool writes, const findings::HostStack& stack) {
@@ -64,9 +84,11 @@ HostWatch::Next HostWatch::on_fault(cpu::Address address, bool writes, const fin
   m_guard.settle();
   if (!m_guard.unprotect(page)) return Next::crash;
   if (!m_guard.is_closed()) return Next::go_on;
-  if (const Span idle = idle_pages_from(page); !idle.empty()) {
+  if (const Span idle = safe_pages_from(page, true); !idle.empty()) {
     m_guard.release(idle);
-  } else if (++m_faults_on_page[page.begin] <= faults_for_a_page && m_accesses <= faults_for_all_pages) {
+  } else if (const Span only_read = writes ? Span{} : safe_pages_from(page, false); !only_read.empty()) {
+    m_guard.allow_reads(only_read);
+  } else if (may_step(page, writes)) {
     return Next::step;
   } else if (writes) {
     m_guard.allow_writes(page, stack);

@@ -19,6 +19,7 @@ cpu_runtime_sources = files(
   'api/streams.cpp',
   'background_runner.cpp',
   'callbacks.cpp',
+  'crash_handler.cpp',
   'dispatcher.cpp',
   'executable.cpp',
   'fault_handler.cpp',

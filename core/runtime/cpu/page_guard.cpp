@@ -10,6 +10,10 @@
 namespace heisen::cudart {
 namespace {
 
+constexpr std::size_t many_ranges = 64;
+/// To protect a larger range costs less than to ask whether it is in use.
+constexpr std::size_t most_bytes_asked_about = 64 << 10;
+
 cpu::Address page_mask() { return getpagesize() - 1; }
 
 Span pages_within(Span bytes) {
@@ -20,19 +24,19 @@ bool protect(Span pages, int access) {
   return pages.empty() || mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), access) == 0;
 }
 
+template <class Ranges, class Visit>
+void for_each_range(Ranges& ranges, Span bytes, Visit visit) {
+  auto range = ranges.upper_bound(bytes.begin);
+  if (range != ranges.begin()) --range;
+  for (; range != ranges.end() && range->first < bytes.end; ++range) {
+    if (!(range->second.bytes & bytes).empty()) visit(range->second);
+  }
+}
+
 }  // namespace
 
 Span pages_around(Span bytes) {
   return {bytes.begin & ~page_mask(), (bytes.end + page_mask()) & ~page_mask()};
-}
-
-template <class Visit>
-void PageGuard::for_each_range(Span bytes, Visit visit) const {
-  auto range = m_ranges.upper_bound(bytes.begin);
-  if (range != m_ranges.begin()) --range;
-  for (; range != m_ranges.end() && range->first < bytes.end; ++range) {
-    if (!(range->second.bytes & bytes).empty()) visit(range->second);
-  }
 }
 
 void PageGuard::watch(Span bytes, Pages pages) {
@@ -54,7 +58,7 @@ void PageGuard::forget(cpu::Address begin) {
 Span PageGuard::watched_near(Span bytes) const {
   const std::lock_guard lock(m_ranges_mutex);
   Span found;
-  for_each_range(pages_around(bytes), [&](const Range& range) {
+  for_each_range(m_ranges, pages_around(bytes), [&](const Range& range) {
     if (found.empty()) found = range.bytes;
   });
   return found;
@@ -67,8 +71,11 @@ void PageGuard::open() {
   for (auto& [begin, range] : m_ranges) {
     if (std::exchange(range.is_protected, false)) unprotect(range.pages);
   }
+  m_protected_ranges = 0;
   m_closed = false;
 }
+
+bool PageGuard::is_costly_to_close() const { return m_ranges.size() > many_ranges + 2 * m_protected_ranges; }
 
 void PageGuard::settle() {
   if (m_ranges.empty() || m_held_open || !m_device.has_unacknowledged_work() || m_device.halt()) {
@@ -83,19 +90,20 @@ void PageGuard::close() {
   m_snapshots.clear();
   m_closed = true;
   m_stale = m_has_gaps = m_has_unseen_reads = false;
+  const bool spoilt = std::exchange(m_spoilt, false);
   for (auto& [begin, range] : m_ranges) {
-    if (!m_device.may_be_in_use(begin, range.bytes.size())) {
+    range.has_gaps |= spoilt;
+    if (range.bytes.size() <= most_bytes_asked_about && !m_device.may_be_in_use(begin, range.bytes.size())) {
       m_has_gaps = true;
       continue;
     }
     take_snapshot({begin, range.pages.begin}, {});
     take_snapshot({range.pages.end, range.bytes.end}, {});
-    protect(range.pages, PROT_NONE);
-    range.is_protected = true;
+    if (!range.is_protected || range.has_gaps) protect(range.pages, PROT_NONE);
+    if (!std::exchange(range.is_protected, true)) ++m_protected_ranges;
+    range.has_gaps = false;
   }
-  for (const Span loan : m_loans) {
-    for_each_range(loan, [&](const Range& range) { unprotect(pages_around(loan) & range.pages); });
-  }
+  for (const Span loan : m_loans) release(pages_around(loan));
 }
 
 void PageGuard::take_snapshot(Span bytes, const findings::HostStack& writer) {
@@ -119,7 +127,7 @@ void PageGuard::compare_snapshots() {
 }
 
 void PageGuard::report(Span bytes, bool writes, const findings::HostStack& stack) {
-  for_each_range(bytes, [&](const Range& range) {
+  for_each_range(m_ranges, bytes, [&](const Range& range) {
     const Span part = bytes & range.bytes;
     m_device.host_access(part.begin, part.size(), writes, stack);
     m_writes_seen += writes ? 1 : 0;
@@ -128,7 +136,7 @@ void PageGuard::report(Span bytes, bool writes, const findings::HostStack& stack
 
 bool PageGuard::is_protected(Span bytes) const {
   bool found = false;
-  for_each_range(bytes, [&](const Range& range) { found = found || range.is_protected; });
+  for_each_range(m_ranges, bytes, [&](const Range& range) { found = found || range.is_protected; });
   return found;
 }
 
@@ -139,19 +147,25 @@ void PageGuard::protect_again(Span page) {
   if (is_protected(page) && std::ranges::none_of(m_loans, covers_page)) protect(page, PROT_NONE);
 }
 
-void PageGuard::release(Span pages) {
-  for_each_range(pages, [&](const Range& range) { unprotect(pages & range.pages); });
+void PageGuard::set_access(Span pages, int access) {
+  for_each_range(m_ranges, pages, [&](Range& range) {
+    if (range.is_protected) protect(pages & range.pages, access);
+    range.has_gaps = true;
+  });
   m_has_gaps = true;
 }
 
-void PageGuard::allow_reads(Span page) {
-  if (m_loans.empty()) protect(page, PROT_READ);
-  m_has_gaps = m_has_unseen_reads = true;
+void PageGuard::release(Span pages) { set_access(pages, PROT_READ | PROT_WRITE); }
+
+void PageGuard::allow_reads(Span pages) {
+  set_access(pages, PROT_READ);
+  for (const Span loan : m_loans) release(pages_around(loan) & pages);
+  m_has_unseen_reads = true;
 }
 
 void PageGuard::allow_writes(Span page, const findings::HostStack& writer) {
   release(page);
-  for_each_range(page, [&](const Range& range) { take_snapshot(page & range.bytes, writer); });
+  for_each_range(m_ranges, page, [&](const Range& range) { take_snapshot(page & range.bytes, writer); });
 }
 
 void PageGuard::lend(Span bytes) {
@@ -161,7 +175,7 @@ void PageGuard::lend(Span bytes) {
 
 void PageGuard::take_back(Span bytes) {
   m_loans.erase(std::ranges::find(m_loans, bytes));
-  if (is_protected(bytes)) spoil();
+  m_stale = m_stale || is_protected(bytes);
 }
 
 }  // namespace heisen::cudart

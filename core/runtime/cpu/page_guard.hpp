@@ -56,6 +56,8 @@ class PageGuard {
   /// Pages that were left open may be in use again.
   void expect_new_work() { m_stale = m_stale || m_has_gaps; }
   bool is_closed() const { return m_closed; }
+  /// True when closing would protect very many ranges, each with a system call.
+  bool is_costly_to_close() const;
   /// True when the host could now watch memory for the device's writes without a fault.
   bool has_unseen_reads() const { return m_closed && m_has_unseen_reads; }
 
@@ -70,10 +72,10 @@ class PageGuard {
   static bool unprotect(Span pages);
   void protect_again(Span page);
   /// The next `settle` protects everything anew.
-  void spoil() { m_stale = true; }
+  void spoil() { m_stale = m_spoilt = true; }
   /// Until there is new work: opens pages that are not in use, lets reads through, or takes a snapshot.
   void release(Span pages);
-  void allow_reads(Span page);
+  void allow_reads(Span pages);
   void allow_writes(Span page, const findings::HostStack& writer);
 
   /// Keeps bytes open while a system call uses them.
@@ -84,6 +86,7 @@ class PageGuard {
   struct Range {
     Span bytes, pages;
     bool is_protected = false;
+    bool has_gaps = false;  ///< Protected, but some pages have been opened since.
   };
   struct Snapshot {
     cpu::Address address;
@@ -94,8 +97,7 @@ class PageGuard {
   void close();
   void take_snapshot(Span bytes, const findings::HostStack& writer);
   bool is_protected(Span bytes) const;
-  template <class Visit>
-  void for_each_range(Span bytes, Visit visit) const;
+  void set_access(Span pages, int access);
 
   cpu::Device& m_device;
   std::map<cpu::Address, Range> m_ranges;
@@ -104,9 +106,11 @@ class PageGuard {
   std::vector<Snapshot> m_snapshots;
   std::vector<Span> m_loans;
   std::uint64_t m_writes_seen = 0;
+  std::size_t m_protected_ranges = 0;
   bool m_closed = false;
   bool m_held_open = false;
   bool m_stale = false;
+  bool m_spoilt = false;    ///< Any range may have gaps.
   bool m_has_gaps = false;  ///< Closed, but some page is not fully protected.
   bool m_has_unseen_reads = false;
 };

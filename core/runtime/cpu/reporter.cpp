@@ -1,5 +1,7 @@
 #include "runtime/cpu/reporter.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -7,11 +9,13 @@
 #include <utility>
 
 #include "findings/finding_log.hpp"
+#include "runtime/cpu/generated.hpp"
 
 namespace heisen::cudart {
 namespace {
 
 constexpr int ended_status = 4;
+constexpr std::size_t failed_calls_noted = 5;
 
 bool add_once(std::vector<std::string>& texts, std::string text) {
   if (std::ranges::find(texts, text) != texts.end()) return false;
@@ -26,6 +30,11 @@ Location locate(const cpu::HostCall& call, std::string role) {
   location.role = std::move(role);
   location.actor = call.name;
   return location;
+}
+
+std::string describe(const cpu::HostCall& call) {
+  const Location place = call.stack.user_line();
+  return place.file.empty() ? call.name : fmt::format("{} at {}:{}", call.name, place.file, place.line);
 }
 
 Reporter::Reporter(checks::Checker& checker, cpu::Device& device) : m_checker(checker), m_device(device) {
@@ -45,6 +54,14 @@ void Reporter::note(std::string text) {
 
 void Reporter::gap(std::string text) {
   if (add_once(m_own.gaps, std::move(text))) publish();
+}
+
+void Reporter::call_failed(const cpu::HostCall& call, cudaError_t error) {
+  if (!m_link || m_failed_calls.size() == failed_calls_noted ||
+      std::ranges::count(m_failed_calls, call.stack) != 0)
+    return;
+  m_failed_calls.push_back(call.stack);
+  note(fmt::format("{} returned {}", describe(call), error_text(error).name));
 }
 
 void Reporter::count_launch() {

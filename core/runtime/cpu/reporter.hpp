@@ -14,6 +14,8 @@ namespace heisen::cudart {
 
 /// The user's line of a runtime call, as one location of a finding.
 Location locate(const cpu::HostCall& call, std::string role);
+/// The call's name, with its line where that is known.
+std::string describe(const cpu::HostCall& call);
 
 /// Joins what the checks and the runtime find into one report, and keeps `check` told of it.
 class Reporter {
@@ -29,6 +31,8 @@ class Reporter {
   void note(std::string text);
   void gap(std::string text);
   void note_unsupported(const std::string& what) { gap("the CPU back end does not support " + what); }
+  /// A note on each of the first few calls that failed.
+  void call_failed(const cpu::HostCall& call, cudaError_t error);
   void count_launch();
   /// Until the last report, enqueued work counts as possibly unchecked.
   void expect_work();
@@ -69,6 +73,7 @@ class Reporter {
   control::BackendSettings m_settings;
   control::BackendReport m_own;  ///< All but the findings, which the checker keeps in order.
   std::vector<RefusedLaunch> m_refused;
+  std::vector<findings::HostStack> m_failed_calls;
   std::uint64_t m_steps_collected = 0;
   cudaError_t m_sticky_error = cudaSuccess;
 };

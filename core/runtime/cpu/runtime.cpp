@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "runtime/cpu/crash_handler.hpp"
 #include "runtime/cpu/fault_handler.hpp"
 
 namespace heisen::cudart {
@@ -36,12 +37,17 @@ void after_fork_in_child() {
   if (!is_orphan) after_fork_in_parent();
 }
 
+void prepare_for_the_end(const Runtime& runtime) {
+  // Registered now, it runs before the destructors of the statics that are made so far.
+  std::atexit(finish_work);
+  if (runtime.reporter.is_linked()) install_crash_handlers();
+}
+
 cudaError_t run_behind_gate(Runtime& runtime, Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) {
   try {
     try {
       if (needs == Needs::device) {
-        // Registered now, it runs before the destructors of the statics that are made so far.
-        if (!device_in_use.exchange(true)) std::atexit(finish_work);
+        if (!device_in_use.exchange(true)) prepare_for_the_end(runtime);
         runtime.dispatcher.limit_backlog();
         runtime.dispatcher.require_health();
       }
@@ -82,11 +88,21 @@ cudaError_t enter(Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) 
   const std::lock_guard lock(runtime.gate);
   runtime.background.notice_call();
   runtime.guard.compare_snapshots();
+  const std::uint64_t enqueued = runtime.dispatcher.enqueued();
   const cudaError_t result = run_behind_gate(runtime, needs, run, body);
+  if (runtime.dispatcher.enqueued() != enqueued) runtime.host_watch.on_new_work();
   if (result != cudaSuccess && result != cudaErrorNotReady) last_error() = result;
   if (runtime.guard.watches_anything()) install_fault_handlers();
   runtime.background.start_if_needed();
   return result;
+}
+
+void note_failure(const cpu::HostCall& call, cudaError_t error) {
+  if (Runtime::existing() == nullptr) return;
+  api<Needs::nothing>([&](Runtime& runtime) {
+    // After a fault every call fails, and the fault is the news.
+    if (!runtime.device.halt()) runtime.reporter.call_failed(call, error);
+  });
 }
 
 void finish_work() {
@@ -103,10 +119,7 @@ int unsupported_call(const char* name) {
       [](Runtime& runtime, const cpu::HostCall& call) {
         // What was enqueued so far is still checked.
         runtime.dispatcher.run_until_stalled(nullptr);
-        const Location place = call.stack.user_line();
-        runtime.reporter.unsupported(
-            place.file.empty() ? call.name
-                               : fmt::format("{}, called at {}:{}", call.name, place.file, place.line));
+        runtime.reporter.unsupported(describe(call));
       },
       name);
 }

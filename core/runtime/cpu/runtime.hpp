@@ -65,6 +65,9 @@ enum class Needs : std::uint8_t {
 
 cudaError_t enter(Needs needs, cudaError_t (*run)(Runtime&, void* body), void* body);
 
+/// Many programs never look at a result, and would otherwise go wrong with no word of why.
+void note_failure(const cpu::HostCall& call, cudaError_t error);
+
 /// Runs the body of an entry point behind the gate, and turns a Refusal into its result. The body takes
 /// the Runtime, and a HostCall too if it needs one; it returns nothing or a cudaError_t.
 template <Needs needs = Needs::device, class Body>
@@ -72,7 +75,9 @@ template <Needs needs = Needs::device, class Body>
   if constexpr (!std::is_invocable_v<Body, Runtime&>) {
     // Taken out here, where the runtime's own frames use up least of its depth.
     const cpu::HostCall call{name, findings::HostStack::capture()};
-    return api<needs>([&](Runtime& runtime) { return body(runtime, call); });
+    const cudaError_t error = api<needs>([&](Runtime& runtime) { return body(runtime, call); });
+    if (error != cudaSuccess) note_failure(call, error);
+    return error;
   } else if constexpr (std::is_void_v<std::invoke_result_t<Body, Runtime&>>) {
     return api<needs>([&](Runtime& runtime) { return body(runtime), cudaSuccess; });
   } else {

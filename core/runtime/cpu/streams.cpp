@@ -42,6 +42,11 @@ Stream& Streams::at(cudaStream_t handle) {
   return m_streams.at(own_stream);
 }
 
+bool Streams::exists(cudaStream_t handle) {
+  return handle == nullptr || handle == cudaStreamLegacy || handle == cudaStreamPerThread ||
+         m_streams.find(handle) != nullptr;
+}
+
 void Streams::forget_all() {
   m_legacy.last = nullptr;
   m_streams.clear();

@@ -47,6 +47,7 @@ class Streams {
   void destroy(cudaStream_t handle) { m_streams.erase(handle); }
   /// Also takes the null stream, cudaStreamLegacy and cudaStreamPerThread.
   Stream& at(cudaStream_t handle);
+  bool exists(cudaStream_t handle);
   HandleTable<cudaEvent_t, Event, cudaErrorInvalidResourceHandle>& events() { return m_events; }
   void forget_all();
 

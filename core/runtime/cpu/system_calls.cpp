@@ -9,6 +9,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <tuple>
 
 #include "runtime/cpu/interposing.hpp"
 #include "runtime/cpu/runtime.hpp"
@@ -130,6 +131,25 @@ ssize_t transfer_message(Use use, ssize_t (*next)(int, Message*, int), int file,
   return loan.used(use, next(file, message, flags));
 }
 
+using Arguments = std::array<long, 6>;
+
+/// For a call of which only this is known: any argument may point to watched memory.
+template <class Result>
+Result call_with_loans(Result (*next)(long, long, long, long, long, long), const Arguments& arguments) {
+  Loan loan;
+  for (const long argument : arguments) loan.add_all_around(argument);
+  return std::apply(next, arguments);
+}
+
+/// For a buffer that the C library keeps, and hands to the kernel whenever it likes.
+void lend_for_good(const void* buffer, std::size_t size) {
+  Runtime* runtime = guarding_runtime();
+  const Span bytes{address_of(buffer), address_of(buffer) + size};
+  if (runtime == nullptr || watched_near(*runtime, bytes).empty()) return;
+  const std::lock_guard lock(runtime->gate);
+  runtime->guard.lend(bytes);
+}
+
 }  // namespace
 
 #define HEISEN_TRANSFER(use, name, parameters, ...) \
@@ -156,6 +176,10 @@ HEISEN_TRANSFER(reads, pwrite64, (int file, const void* from, size_t size, off_t
 HEISEN_TRANSFER(reads, writev, (int file, const iovec* from, int count), file, from, count)
 HEISEN_TRANSFER(reads, pwritev, (int file, const iovec* from, int count, off_t at), file, from, count, at)
 HEISEN_TRANSFER(reads, pwritev64, (int file, const iovec* from, int count, off_t at), file, from, count, at)
+HEISEN_TRANSFER(writes, preadv2, (int file, const iovec* to, int count, off_t at, int flags), file, to, count, at, flags)
+HEISEN_TRANSFER(writes, preadv64v2, (int file, const iovec* to, int count, off_t at, int flags), file, to, count, at, flags)
+HEISEN_TRANSFER(reads, pwritev2, (int file, const iovec* from, int count, off_t at, int flags), file, from, count, at, flags)
+HEISEN_TRANSFER(reads, pwritev64v2, (int file, const iovec* from, int count, off_t at, int flags), file, from, count, at, flags)
 HEISEN_TRANSFER(reads, send, (int file, const void* from, size_t size, int flags), file, from, size, flags)
 HEISEN_TRANSFER(reads, sendto, (int file, const void* from, size_t size, int flags, const sockaddr* peer, socklen_t length),
                 file, from, size, flags, peer, length)
@@ -204,8 +228,39 @@ HEISEN_INTERPOSE(int, puts, (const char* text)) {
   return HEISEN_NEXT(puts)(text);
 }
 
+HEISEN_INTERPOSE(int, setvbuf, (FILE * file, char* buffer, int mode, size_t size)) {
+  lend_for_good(buffer, size);
+  return HEISEN_NEXT(setvbuf)(file, buffer, mode, size);
+}
+
+// These take up to six integers or pointers, all in registers, so one signature serves for all.
+#define HEISEN_LEND_ARGUMENTS(name)                                                \
+  HEISEN_INTERPOSE(long, name, (long a, long b, long c, long d, long e, long f)) { \
+    return call_with_loans(HEISEN_NEXT(name), {a, b, c, d, e, f});                 \
+  }
+
+HEISEN_LEND_ARGUMENTS(access)
+HEISEN_LEND_ARGUMENTS(fopen)
+HEISEN_LEND_ARGUMENTS(fopen64)
+HEISEN_LEND_ARGUMENTS(fstat)
+HEISEN_LEND_ARGUMENTS(fstat64)
+HEISEN_LEND_ARGUMENTS(getcwd)
+HEISEN_LEND_ARGUMENTS(getentropy)
+HEISEN_LEND_ARGUMENTS(ioctl)
+HEISEN_LEND_ARGUMENTS(open)
+HEISEN_LEND_ARGUMENTS(open64)
+HEISEN_LEND_ARGUMENTS(openat)
+HEISEN_LEND_ARGUMENTS(openat64)
+HEISEN_LEND_ARGUMENTS(pipe)
+HEISEN_LEND_ARGUMENTS(pipe2)
+HEISEN_LEND_ARGUMENTS(poll)
+HEISEN_LEND_ARGUMENTS(readlink)
+HEISEN_LEND_ARGUMENTS(stat)
+HEISEN_LEND_ARGUMENTS(stat64)
+HEISEN_LEND_ARGUMENTS(statx)
+
 HEISEN_INTERPOSE(long, syscall, (long number, ...)) {
-  std::array<long, 6> arguments{};
+  Arguments arguments{};
   va_list list;
   va_start(list, number);
   for (long& argument : arguments) argument = va_arg(list, long);

@@ -19,9 +19,10 @@ Recipe kernel(const cudaKernelNodeParams* parameters) {
     const Function& function = runtime.modules.function(parameters->func);
     const LaunchShape shape{parameters->gridDim, parameters->blockDim, parameters->sharedMemBytes};
     if (const auto limit = broken_limit(function, shape)) throw Refusal{limit->code};
-    return Operation{cudaGraphNodeTypeKernel,
-                     {make_launch(function, shape, parameters->kernelParams)},
-                     {"launch", call.stack}};
+    return Operation{.type = cudaGraphNodeTypeKernel,
+                     .work = {make_launch(function, shape, parameters->kernelParams)},
+                     .call = {"launch", call.stack},
+                     .function = parameters->func};
   };
 }
 
@@ -58,6 +59,68 @@ Recipe on_event(cudaGraphNodeType type, cudaEvent_t event) {
   };
 }
 
+Recipe nothing() {
+  return [](Runtime&, const HostCall& call) { return Operation{.call = call}; };
+}
+
+Recipe nested(cudaGraph_t child) {
+  return [=](Runtime& runtime, const HostCall& call) {
+    return Operation{.type = cudaGraphNodeTypeGraph,
+                     .call = call,
+                     .child = std::make_shared<Graph>(runtime.graphs.at(child))};
+  };
+}
+
+template <class Parameters>
+Recipe allocation(Parameters* parameters) {
+  return [=](Runtime& runtime, const HostCall& call) {
+    require(required(parameters).bytesize != 0);
+    const cpu::Address address = runtime.allocations.allocate(
+        {.bytes = parameters->bytesize, .made_by = call, .owned_by_graph = true});
+    require(address != 0, cudaErrorMemoryAllocation);
+    parameters->dptr = pointer_to(address);
+    return Operation{cudaGraphNodeTypeMemAlloc, {runtime.allocations.renewal(address)}, call};
+  };
+}
+
+Recipe release(void* pointer) {
+  return [=](Runtime& runtime, const HostCall& call) {
+    require(required(runtime.allocations.starting_at(pointer)).owned_by_graph);
+    return Operation{.type = cudaGraphNodeTypeMemFree, .call = call};
+  };
+}
+
+Recipe any_node(cudaGraphNodeParams* parameters) {
+  return [=](Runtime& runtime, const HostCall& call) {
+    const auto make = [&](const Recipe& recipe) { return recipe(runtime, call); };
+    switch (required(parameters).type) {
+      case cudaGraphNodeTypeKernel: {
+        const auto& [function, grid, block, shared, arguments, extra] = parameters->kernel;
+        const cudaKernelNodeParams given{function, grid, block, shared, arguments, extra};
+        return make(kernel(&given));
+      }
+      case cudaGraphNodeTypeMemset: {
+        const cudaMemsetParamsV2& set = parameters->memset;
+        const cudaMemsetParams given{set.dst, set.pitch, set.value, set.elementSize, set.width, set.height};
+        return make(fill(&given));
+      }
+      case cudaGraphNodeTypeHost: {
+        const cudaHostNodeParams given{parameters->host.fn, parameters->host.userData};
+        return make(host(&given));
+      }
+      case cudaGraphNodeTypeMemcpy: return make(copy(&parameters->memcpy.copyParams));
+      case cudaGraphNodeTypeGraph: return make(nested(parameters->graph.graph));
+      case cudaGraphNodeTypeEmpty: return make(nothing());
+      case cudaGraphNodeTypeWaitEvent: return make(on_event(parameters->type, parameters->eventWait.event));
+      case cudaGraphNodeTypeEventRecord:
+        return make(on_event(parameters->type, parameters->eventRecord.event));
+      case cudaGraphNodeTypeMemAlloc: return make(allocation(&parameters->alloc));
+      case cudaGraphNodeTypeMemFree: return make(release(parameters->free.dptr));
+      default: runtime.reporter.unsupported("conditional and semaphore nodes: " + describe(call));
+    }
+  };
+}
+
 cudaError_t add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count,
                 const Recipe& recipe, const char* name = __builtin_FUNCTION()) {
   return api(
@@ -77,7 +140,8 @@ cudaError_t set(std::optional<cudaGraphExec_t> executable, cudaGraphNode_t node,
             executable ? runtime.executables.at(*executable).graph() : graph_holding(runtime.graphs, node);
         Operation operation = recipe(runtime, call);
         require(operation.type == graph.at(node).operation.type);
-        graph.at(node).operation = std::move(operation);
+        // A copy leaves the bytes where they are, for a program that holds the node's own arguments.
+        graph.at(node).operation = operation;
       },
       name);
 }
@@ -88,8 +152,23 @@ extern "C" {
 
 cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                   size_t count) {
-  return add(node, graph, after, count,
-             [](Runtime&, const HostCall& call) { return Operation{.call = call}; });
+  return add(node, graph, after, count, nothing());
+}
+
+cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                             const cudaGraphEdgeData* /*edges*/, size_t count,
+                             cudaGraphNodeParams* parameters) {
+  return add(node, graph, after, count, any_node(parameters));
+}
+
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, cudaMemAllocNodeParams* parameters) {
+  return add(node, graph, after, count, allocation(parameters));
+}
+
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                    size_t count, void* pointer) {
+  return add(node, graph, after, count, release(pointer));
 }
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
@@ -142,11 +221,7 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const
 
 cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                        size_t count, cudaGraph_t child) {
-  return add(node, graph, after, count, [&](Runtime& runtime, const HostCall& call) {
-    return Operation{.type = cudaGraphNodeTypeGraph,
-                     .call = call,
-                     .child = std::make_shared<Graph>(runtime.graphs.at(child))};
-  });
+  return add(node, graph, after, count, nested(child));
 }
 
 cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph,
@@ -157,6 +232,33 @@ cudaError_t cudaGraphAddEventRecordNode(cudaGraphNode_t* node, cudaGraph_t graph
 cudaError_t cudaGraphAddEventWaitNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                                       size_t count, cudaEvent_t event) {
   return add(node, graph, after, count, on_event(cudaGraphNodeTypeWaitEvent, event));
+}
+
+cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeParams* parameters) {
+  return api([&](Runtime& runtime) {
+    Node& node = graph_holding(runtime.graphs, handle).at(handle);
+    require(node.operation.type == cudaGraphNodeTypeKernel);
+    auto& launch = std::get<cpu::Launch>(node.operation.work.front());
+    node.arguments.clear();
+    for (const auto& parameter : cpu::Device::describe(*launch.kernel).parameters)
+      node.arguments.push_back(launch.parameters.data() + parameter.offset);
+    const auto size = [](const cpu::Extent& extent) { return dim3(extent[0], extent[1], extent[2]); };
+    required(parameters) = {const_cast<void*>(node.operation.function),
+                            size(launch.grid),
+                            size(launch.block),
+                            launch.dynamic_shared_bytes,
+                            node.arguments.data(),
+                            nullptr};
+  });
+}
+
+cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {
+  return set({}, node, any_node(parameters));
+}
+
+cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                       cudaGraphNodeParams* parameters) {
+  return set(executable, node, any_node(parameters));
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* parameters) {

@@ -46,6 +46,12 @@ void report_refusal(Runtime& runtime, const Function& function, const BrokenLimi
 void launch(Runtime& runtime, const void* kernel, const Configuration& how, void** arguments) {
   const cpu::HostCall call{"launch", how.stack};
   const Function& function = runtime.modules.function(kernel);
+  if (!runtime.streams.exists(how.stream)) {
+    const BrokenLimit stale{cudaErrorInvalidResourceHandle, "its stream was destroyed, or never created",
+                            "Create the stream first, destroy it last"};
+    report_refusal(runtime, function, stale, call, how.discards_error);
+    throw Refusal{stale.code};
+  }
   Stream& stream = runtime.streams.at(how.stream);
   if (const auto limit = broken_limit(function, how.shape)) {
     report_refusal(runtime, function, *limit, call, how.discards_error);
@@ -56,8 +62,10 @@ void launch(Runtime& runtime, const void* kernel, const Configuration& how, void
     runtime.reporter.note(
         "the register limit is unchecked for kernels without a cubin; -arch=sm_90 embeds one");
   }
-  runtime.streams.submit(stream,
-                         {cudaGraphNodeTypeKernel, {make_launch(function, how.shape, arguments)}, call});
+  runtime.streams.submit(stream, {.type = cudaGraphNodeTypeKernel,
+                                  .work = {make_launch(function, how.shape, arguments)},
+                                  .call = call,
+                                  .function = kernel});
 }
 
 [[gnu::always_inline]] inline cudaError_t launch(const void* kernel, LaunchShape shape, void** arguments,

@@ -64,11 +64,7 @@ void allocate_in_stream(Runtime& runtime, void** result, std::size_t bytes, cuda
   if (*result == nullptr) return;
   count(runtime, wanted, false);
   cpu::Work work = cpu::Acquire{address_of(*result)};
-  if (wanted.owned_by_graph) {
-    runtime.reporter.note(
-        "memory that a graph allocates is never freed, so its use after a free is not checked");
-    work = cpu::Fill{.to = address_of(*result), .width = bytes, .forgets = true};
-  }
+  if (wanted.owned_by_graph) work = runtime.allocations.renewal(address_of(*result));
   runtime.streams.submit(stream, {cudaGraphNodeTypeMemAlloc, {work}, call});
 }
 

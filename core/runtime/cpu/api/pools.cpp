@@ -80,6 +80,10 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*bytes_kept*/) {
   return api([&](Runtime& runtime) { runtime.pools.at(pool); });
 }
 
+cudaError_t cudaDeviceGraphMemTrim(int device) {
+  return api([&](Runtime&) { require_device(device); });
+}
+
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* accesses, size_t count) {
   return api([&](Runtime& runtime) {
     runtime.pools.at(pool);
