@@ -176,7 +176,7 @@ TEST_CASE("what is not implemented ends the run by name") {
   const Ending ending = run({"hazards", "unimplemented_call"});
   CHECK(ending.output == "before\n");
   CHECK(ending.report.ended_program);
-  CHECK(any_contains(ending.report.gaps, "cudaIpcGetMemHandle, called at"));
+  CHECK(any_contains(ending.report.gaps, "cudaIpcGetMemHandle at"));
   CHECK(any_contains(run({"hazards", "cluster_launch"}).report.gaps, "clusters"));
 }
 
