@@ -22,12 +22,13 @@ subdir('loader')
 subdir('check')
 subdir('registry')
 subdir('engine')
+subdir('merge')
 
 # What the library starts or preloads, for tests to depend on.
 runner_parts = [worker, scout, gpu_backend, cpu_backend]
 
 heisen_lib = shared_library('heisen',
-  link_whole: [engine_lib, registry_lib, check_lib,
+  link_whole: [merge_lib, engine_lib, registry_lib, check_lib,
                loader_lib, report_lib, control_lib, findings_lib, archive_lib, os_lib],
   dependencies: [ptx_dep, findings_needs], version: meson.project_version(), soversion: 0, install: true,
   # Another project's tests cannot name those parts, so there the library brings them.

@@ -21,6 +21,7 @@ subdir('runtime')
 
 subdir('engine')
 subdir('runner')
+subdir('report')
 subdir('authoring')
 subdir('benchmarks/trial_rate')
 

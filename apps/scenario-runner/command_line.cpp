@@ -29,7 +29,8 @@ constexpr Command commands[] = {
      "  scenario-runner --list                      list them\n"
      "  scenario-runner show NAME                   explain one\n"
      "  scenario-runner new NAME                    start one of your own\n"
-     "  scenario-runner check -- PROGRAM [ARGS...]  check a program or a .cu file (see check --help)\n",
+     "  scenario-runner check -- PROGRAM [ARGS...]  check a program or a .cu file (see check --help)\n"
+     "  scenario-runner merge FILE...               join the JSON reports of shards\n",
      "Examples:\n"
      "  scenario-runner run lost-update --trials 100000\n"
      "  scenario-runner run 'printf-*' --variant in-place --set cells=2048,65536 --json report.json\n"
@@ -51,6 +52,13 @@ constexpr Command commands[] = {
      "  scenario-runner check --backend cpu -- ctest\n\n"
      "Exit status: 0 no error found, 1 an error found or the program failed, 2 bad usage,\n"
      "3 the job could not be done, 4 inconclusive."},
+    {"merge", Invocation::Action::merge, for_merge, "FILE",
+     "Joins the JSON reports of a job's shards into one result. Given one whole report, it converts it.\n",
+     "Examples:\n"
+     "  mpirun -n 4 scenario-runner run --shard auto --json 'part-{shard}.json'\n"
+     "  scenario-runner merge part-*.json --html report.html\n\n"
+     "Exit status: as for the whole job; 3 when a file is truncated, repeated or of another job,\n"
+     "and never 0 when a shard is missing."},
 };
 
 /// The command is the first word that is neither a flag nor a flag's value. It is removed.
@@ -137,7 +145,9 @@ std::optional<Invocation> parse_command_line(std::vector<std::string> words) {
     if (word.starts_with('-')) refuse_flag(word, command);
   }
   operands.insert(operands.end(), verbatim.begin(), verbatim.end());
-  (command.mark == for_check ? invocation.check.command : invocation.run.scenarios) = operands;
+  (command.mark == for_check   ? invocation.check.command
+   : command.mark == for_merge ? invocation.shard_files
+                               : invocation.run.scenarios) = operands;
   return invocation;
 }
 

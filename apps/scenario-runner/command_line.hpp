@@ -18,11 +18,14 @@ struct ReportFile {
 };
 
 struct Invocation {
-  enum class Action : std::uint8_t { run, list, show, create, check };
+  enum class Action : std::uint8_t { run, list, show, create, check, merge };
   Action action = Action::run;
   RunOptions run{};
   CheckOptions check{};
+  std::vector<std::string> shard_files{};  ///< To merge.
   std::vector<ReportFile> reports{};
+  bool launched_as_rank = false;  ///< By mpirun or srun, along with the other shards.
+  bool test_wrapper = false;
 };
 
 /// Empty when it has answered by itself, as for --help. Throws UsageError.

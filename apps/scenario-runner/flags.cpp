@@ -6,6 +6,7 @@
 #include "control/messages.hpp"
 #include "heisen/report.hpp"
 #include "os/text.hpp"
+#include "shards.hpp"
 #include "values.hpp"
 
 namespace heisen::runner {
@@ -14,6 +15,7 @@ namespace {
 using Text = const std::string&;
 
 constexpr unsigned for_both = for_run | for_check;
+constexpr unsigned for_reports = for_both | for_merge;
 constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
 constexpr std::uint64_t most_trials = 1'000'000'000'000'000;
 constexpr std::array<std::string_view, 3> backend_names{"auto", "gpu", "cpu"};
@@ -63,6 +65,8 @@ constexpr Flag flags[] = {
      [](Invocation& to, Text, Text pattern) { to.check.ignore_output = pattern; }},
     {"--nvcc-flags", "FLAGS", for_check, "More flags for compiling a .cu file: --nvcc-flags='-DN=8 -G'",
      add_nvcc_flags},
+    {"--test-wrapper", nullptr, for_check, "With nothing found, exit as the program did, even if it launched no kernel",
+     [](Invocation& to, Text, Text) { to.test_wrapper = true; }},
 
     {"--backend", "auto|gpu|cpu", for_both, "Where kernels run; auto takes a GPU if there is one",
      [](Invocation& to, Text flag, Text name) {
@@ -88,7 +92,17 @@ constexpr Flag flags[] = {
      [](Invocation& to, Text flag, Text n) { common(to).step_budget = parse_count(flag, n, 0, any_number); }},
     {"--jobs", "N", for_both, "Processes at once (cpu: all cores, gpu: 1)",
      [](Invocation& to, Text flag, Text n) { common(to).jobs = parse_count(flag, n, 1, 4096); }},
-    {"--json", "FILE", for_both, "Write a JSON report; - is standard output", add_report<json_report>},
+    {"--device", "N", for_both, "Use this GPU, counting the visible ones from 0",
+     [](Invocation& to, Text flag, Text n) { common(to).device = parse_count(flag, n, 0, 4095); }},
+    {"--shard", "I/N|auto", for_both, "Do part I (from 0) of N of the trials or runs; auto asks mpirun or srun",
+     [](Invocation& to, Text, Text text) {
+       common(to).shard = parse_shard(text);
+       to.launched_as_rank = text == "auto"; }},
+
+    {"--json", "FILE", for_reports, "Write a JSON report; - is standard output, and {shard} becomes I", add_report<json_report>},
+    {"--junit", "FILE", for_reports, "Write a JUnit XML report, for CI", add_report<junit_report>},
+    {"--sarif", "FILE", for_reports, "Write a SARIF 2.1.0 report, for pull requests and editors", add_report<sarif_report>},
+    {"--html", "FILE", for_reports, "Write a self-contained page with rates, source and pictures", add_report<html_report>},
 };
 // clang-format on
 

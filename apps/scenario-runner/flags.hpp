@@ -7,7 +7,7 @@
 
 namespace heisen::runner {
 
-enum Commands : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_new = 128 };
+enum Commands : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_merge = 8, for_new = 128 };
 
 Commands mark_of(Invocation::Action action);
 

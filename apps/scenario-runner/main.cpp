@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "check/conclusion.hpp"
 #include "command_line.hpp"
 #include "completion.hpp"
 #include "heisen/report.hpp"
@@ -14,6 +15,7 @@
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "progress_bar.hpp"
+#include "shards.hpp"
 
 namespace heisen::runner {
 namespace {
@@ -92,6 +94,12 @@ Result run_with_progress(RunOptions options) {
   return run_scenarios(options);
 }
 
+Result produce(const Invocation& invocation) {
+  if (invocation.action == Invocation::Action::merge) return merge_reports(invocation.shard_files);
+  if (invocation.action == Invocation::Action::check) return check_program(invocation.check);
+  return run_with_progress(invocation.run);
+}
+
 int print(const std::string& text) { return deliver("-", text) ? 0 : exit_code(Verdict::error); }
 
 int perform(Invocation invocation) {
@@ -103,16 +111,22 @@ int perform(Invocation invocation) {
     invocation.run.scenarios.clear();
     return print(write_new_project(names.front(), invocation.run));
   }
+  const bool checking = invocation.action == Invocation::Action::check;
+  ShardFiles shard_files(invocation.reports, checking ? invocation.check.shard : invocation.run.shard);
   std::for_each(invocation.reports.begin(), invocation.reports.end(), require_writable);
+  for (const ReportFile& report : invocation.reports) {
+    if (report.path != "-" && std::ranges::count(invocation.reports, report.path, &ReportFile::path) > 1)
+      throw UsageError(fmt::format("two reports would go to {}", report.path));
+  }
   const auto on_stdout = std::ranges::count(invocation.reports, "-", &ReportFile::path);
   if (on_stdout > 1) throw UsageError("only one report can go to standard output");
   invocation.check.output_to_stderr = on_stdout > 0;
   invocation.run.stop = invocation.check.stop = &interrupted;
   stop_on_signals();
 
-  const bool checking = invocation.action == Invocation::Action::check;
-  if (!checking && invocation.action != Invocation::Action::run) return describe(invocation, on_stdout > 0);
-  const Result result = checking ? check_program(invocation.check) : run_with_progress(invocation.run);
+  if (invocation.action == Invocation::Action::list || invocation.action == Invocation::Action::show)
+    return describe(invocation, on_stdout > 0);
+  const Result result = produce(invocation);
 
   std::signal(SIGPIPE, SIG_IGN);  // A reader that has gone must not cost the other reports.
   bool delivered = true;
@@ -120,7 +134,11 @@ int perform(Invocation invocation) {
     delivered &= deliver(report.path, report.render(result));
   const int screen = checking || on_stdout > 0 ? STDERR_FILENO : STDOUT_FILENO;
   os::write_all(screen, terminal_report(result, wants_colour(screen)));
-  return exit_code(delivered ? result.verdict : Verdict::error);
+  const int code = !delivered                ? exit_code(Verdict::error)
+                   : invocation.test_wrapper ? check::exit_code_of_test(result)
+                                             : exit_code(result.verdict);
+  if (code != 0 && invocation.launched_as_rank) shard_files.wait_for_others(interrupted);
+  return code;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "check/compiled_source.hpp"
+#include "check/conclusion.hpp"
 #include "check/output_rules.hpp"
 #include "check/program_run.hpp"
 #include "check/provoked_runs.hpp"
@@ -14,7 +15,8 @@
 #include "loader/binary_diagnosis.hpp"
 #include "os/parallel.hpp"
 #include "os/text.hpp"
-#include "report/evidence.hpp"
+#include "report/shard_record.hpp"
+#include "report/sources.hpp"
 
 namespace heisen {
 namespace {
@@ -39,6 +41,15 @@ std::string locate(const CheckOptions& options) {
   throw UsageError(fmt::format("'{0}' is not on PATH; for the one in this folder, write ./{0}", name));
 }
 
+std::vector<report::JobTerm> job_terms(const CheckOptions& options) {
+  return {{"--runs", std::to_string(options.runs)},
+          {"--kernel", os::shell_command(options.kernels)},
+          {"--expect-output", options.expect_output},
+          {"--ignore-output", options.ignore_output},
+          {"--nvcc-flags", os::shell_command(options.nvcc_flags)},
+          {"the program's build", report::digest_of_file(locate(options))}};
+}
+
 class Check {
  public:
   Check(const CheckOptions& options, Result& result)
@@ -47,7 +58,7 @@ class Check {
         m_program(locate(options)),
         m_rules(options),
         m_provoked(options),
-        m_backend(loader::choose_backend(options.backend, result)) {}
+        m_backend(loader::choose_backend(options, result)) {}
 
   void perform() {
     if (!m_result.errors.empty()) return;
@@ -60,34 +71,17 @@ class Check {
     const bool several = m_options.runs > 1;
     const check::RunRequest request{m_options, m_backend, m_program, several ? &input : nullptr,
                                     several || !m_options.expect_output.empty()};
-    std::vector<ProgramRun> runs = run_all(request);
+    const report::Share share = report::share_of(m_options.runs, m_options.shard);
+    std::vector<ProgramRun> runs = run_all(request, share);
     for (ProgramRun& run : runs) record(run);
+    prepend_reference(runs, request, share.first);
     compare(runs);
     if (m_backend == Backend::gpu) explain_failure(runs, request);
     if (compiled) compiled->restore_paths(m_result);
     report::find_sources(m_result, compiled ? m_options.command.front() : m_program);
   }
 
-  /// Says why nothing can be concluded, where the evidence does not, and gives the verdict.
-  Verdict conclude() {
-    if (report::has_error_finding(m_result)) return Verdict::findings;
-    if (!m_result.errors.empty()) return Verdict::error;
-    const auto any_run = [&](auto test) {
-      return std::any_of(m_result.runs.begin(), m_result.runs.end(), test);
-    };
-    if (!m_unfit && any_run([](const RunResult& run) { return run.exit_status.value_or(0) != 0; })) {
-      return Verdict::findings;
-    }
-    if (m_result.gaps.empty()) {
-      if (any_run([](const RunResult& run) { return !run.exit_status; })) {
-        m_result.gaps.emplace_back("the program did not reach its end: what stopped it is suppressed");
-      } else if (!any_run([](const RunResult& run) { return run.launches > 0; })) {
-        m_result.gaps.emplace_back(m_options.kernels.empty() ? "no kernel ran"
-                                                             : "no kernel that --kernel names ran");
-      }
-    }
-    return m_result.gaps.empty() ? Verdict::clean : Verdict::inconclusive;
-  }
+  bool is_unfit() const { return m_unfit; }
 
  private:
   void diagnose(const std::string& file) {
@@ -121,20 +115,22 @@ class Check {
     m_provoked.explain(runs, m_rules, rerun, repeat, m_result);
   }
 
-  std::vector<ProgramRun> run_all(const check::RunRequest& request) {
+  /// The runs of these numbers, in order; fewer when interrupted.
+  std::vector<ProgramRun> run_all(const check::RunRequest& request, report::Share share) {
     // Processes that share a GPU take turns on it, which changes the very timing under test.
     const unsigned natural_jobs = m_backend == Backend::gpu ? 1 : os::available_cores();
-    std::vector<std::optional<ProgramRun>> slots(m_options.runs);
+    std::vector<std::optional<ProgramRun>> slots(share.size);
     std::atomic<std::size_t> next = 0;
-    os::run_on_threads(std::min(m_options.jobs > 0 ? m_options.jobs : natural_jobs, m_options.runs), [&] {
-      for (std::size_t index = 0; !m_options.stop_requested() && (index = next++) < slots.size();) {
-        slots[index] = run_program(request, settings_for_run(index));
-        m_provoked.learn(*slots[index]);
-        if (index > 0) continue;
-        os::write_all(m_options.output_to_stderr ? STDERR_FILENO : STDOUT_FILENO, slots[0]->output);
-        os::write_all(STDERR_FILENO, slots[0]->error_output);
-      }
-    });
+    os::run_on_threads(
+        std::min<std::size_t>(m_options.jobs > 0 ? m_options.jobs : natural_jobs, share.size), [&] {
+          for (std::size_t index = 0; !m_options.stop_requested() && (index = next++) < slots.size();) {
+            slots[index] = run_program(request, settings_for_run(share.first + index));
+            m_provoked.learn(*slots[index]);
+            if (share.first + index > 0) continue;
+            os::write_all(m_options.output_to_stderr ? STDERR_FILENO : STDOUT_FILENO, slots[0]->output);
+            os::write_all(STDERR_FILENO, slots[0]->error_output);
+          }
+        });
     std::vector<ProgramRun> runs;
     for (std::optional<ProgramRun>& slot : slots) {
       if (slot) runs.push_back(std::move(*slot));
@@ -142,6 +138,18 @@ class Check {
     if (runs.size() < slots.size())
       m_result.gaps.emplace_back("the check was interrupted before its last run");
     return runs;
+  }
+
+  /// Runs are compared with the first that reached its end. A later shard runs that one again, uncounted.
+  void prepend_reference(std::vector<ProgramRun>& runs, const check::RunRequest& request,
+                         std::size_t first_own) {
+    if (std::ranges::none_of(runs, [](const ProgramRun& run) { return run.status.has_value(); })) return;
+    for (std::size_t index = 0; index < first_own && !m_options.stop_requested(); ++index) {
+      ProgramRun reference = run_program(request, settings_for_run(index));
+      if (!reference.status) continue;
+      runs.insert(runs.begin(), std::move(reference));
+      return;
+    }
   }
 
   void record(ProgramRun& run) {
@@ -215,6 +223,10 @@ class Check {
 
 Result check_program(const CheckOptions& options) {
   if (options.runs == 0) throw UsageError("--runs must be at least 1");
+  report::require_valid(options.shard);
+  if (options.shard.count > options.runs)
+    throw UsageError(fmt::format("{0} shards need --runs {0} or more", options.shard.count));
+  const auto terms = options.shard.count > 1 ? job_terms(options) : std::vector<report::JobTerm>{};
   const auto suppressions = findings::Suppressions::load(options.suppression_files);
   Result result;
   result.seed = options.seed;
@@ -225,14 +237,14 @@ Result check_program(const CheckOptions& options) {
   } catch (const std::runtime_error& error) {
     (options.stop_requested() ? result.gaps : result.errors).emplace_back(error.what());
   }
-  if (!options.checks) result.notes.emplace_back("checks were off: only faults and failures could be seen");
-  report::polish(result, suppressions, options.strict);
-  result.verdict = check.conclude();
-  if (result.verdict == Verdict::clean && result.backend == "gpu") {
-    result.notes.emplace_back(
-        "a clean check on a GPU is evidence, not proof: it sees only what happened in these runs. "
-        "--runs N tries more schedules, and --backend cpu judges by ordering");
-  }
+  report::quote_sources(result);
+  const report::Criteria criteria{.suppressions = suppressions,
+                                  .strict = options.strict,
+                                  .checks = options.checks,
+                                  .some_kernels = !options.kernels.empty(),
+                                  .unfit = check.is_unfit()};
+  if (options.shard.count > 1) report::record_shard(result, options, criteria, terms);
+  check::conclude(result, criteria);
   return result;
 }
 

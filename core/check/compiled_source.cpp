@@ -29,7 +29,8 @@ std::string find_nvcc() {
 }
 
 /// nvcc refuses a setting that is given twice, so each default gives way to the user's flag.
-std::vector<std::string> flags_with_defaults(const std::vector<std::string>& given, Backend backend) {
+std::vector<std::string> flags_with_defaults(const CheckOptions& options, Backend backend) {
+  const std::vector<std::string>& given = options.nvcc_flags;
   std::vector<std::string> flags;
   const auto unless_given = [&](std::initializer_list<std::string_view> names, const std::string& flag) {
     const bool overridden = std::any_of(given.begin(), given.end(), [&](std::string_view word) {
@@ -37,7 +38,8 @@ std::vector<std::string> flags_with_defaults(const std::vector<std::string>& giv
     });
     if (!overridden) flags.push_back(flag);
   };
-  const std::optional<int> card = backend == Backend::gpu ? loader::gpu_architecture() : std::nullopt;
+  const std::optional<int> card =
+      backend == Backend::gpu ? loader::gpu_architecture(options.device.value_or(0)) : std::nullopt;
   unless_given({"-arch", "--gpu-architecture", "-gencode", "--generate-code"},
                fmt::format("-arch=sm_{}", card.value_or(modelled_architecture)));
   unless_given({"-std", "--std"}, "-std=c++20");
@@ -81,7 +83,7 @@ CompiledSource::CompiledSource(const CheckOptions& options, Backend backend)
                       .descriptors = {no_input.get(), output.get(), output.get(), -1}};
   command.environment.set("TMPDIR", m_folder.path());
   command.arguments = {command.program, "-o", m_program};
-  for (const auto& words : {source_arguments(file), flags_with_defaults(options.nvcc_flags, backend)}) {
+  for (const auto& words : {source_arguments(file), flags_with_defaults(options, backend)}) {
     command.arguments.insert(command.arguments.end(), words.begin(), words.end());
   }
 

@@ -1,6 +1,7 @@
 check_lib = static_library('heisen-check',
   'check.cpp',
   'compiled_source.cpp',
+  'conclusion.cpp',
   'output_rules.cpp',
   'program_run.cpp',
   'provoked_runs.cpp',

@@ -65,6 +65,7 @@ ProgramRun run_program(const RunRequest& request, const control::BackendSettings
   os::Command command{request.program, request.options.command,
                       loader::environment_with(request.backend, folder.path())};
   loader::preload(command.environment, loader::existing_path_of(loader::Part::scout), folder.path());
+  loader::select_device(command.environment, request.options);
   command.environment.set(control::CheckFolder::variable, folder.path());
   command.environment.set(loader::scout_variable, scout_file);
   create(scout_file);

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "os/text.hpp"
-#include "report/evidence.hpp"
+#include "report/sources.hpp"
 
 namespace heisen::engine {
 namespace {
@@ -74,7 +74,10 @@ void append(VariantResult& total, const VariantResult& next) {
   total.seconds += next.seconds;
 }
 
-void judge(Result& result, bool causes_named) {
+void judge(Result& result, const report::Criteria& criteria) {
+  for (Evidence* evidence : report::all_evidence(result)) report::sift(*evidence, criteria);
+  report::trim_sources(result);
+  const bool causes_named = criteria.causes_named;
   std::set<std::pair<std::string, std::string>> shown;  // Scenario and variant, at any setting.
   for (const ScenarioResult& scenario : result.scenarios) {
     for (const VariantResult& variant : scenario.variants) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heisen/result.hpp"
+#include "report/evidence.hpp"
 
 namespace heisen::engine {
 
@@ -9,8 +10,8 @@ namespace heisen::engine {
 /// however the trials were shared out among workers or shards.
 void append(VariantResult& total, const VariantResult& next);
 
-/// Sets the outcomes and the verdict, and gives an inconclusive variant a gap that says why, if it has none.
-/// `causes_named` says that the back end names a bug's kind, so that a wrong result alone is not it.
-void judge(Result& result, bool causes_named);
+/// Sifts the evidence, sets the outcomes and the verdict, and gives an inconclusive variant a gap that says
+/// why, if it has none.
+void judge(Result& result, const report::Criteria& criteria);
 
 }  // namespace heisen::engine

@@ -9,7 +9,8 @@
 #include "loader/backend.hpp"
 #include "loader/binary_diagnosis.hpp"
 #include "os/text.hpp"
-#include "report/evidence.hpp"
+#include "report/shard_record.hpp"
+#include "report/sources.hpp"
 
 namespace heisen {
 namespace {
@@ -25,7 +26,7 @@ class Run {
       : m_options(options),
         m_result(result),
         m_provocation(provoke::Request::of(options)),
-        m_backend(loader::choose_backend(options.backend, result)) {}
+        m_backend(loader::choose_backend(options, result)) {}
 
   void perform(const std::vector<Experiment>& experiments) {
     std::unique_ptr<engine::WorkerProcess> worker = start_backend();
@@ -68,10 +69,10 @@ class Run {
 
     const std::string problem =
         fmt::format("the {} back end cannot run ({})", m_result.backend, m_info.problem);
-    if (m_backend == Backend::cpu || m_options.backend != Backend::automatic)
+    if (m_backend == Backend::cpu || m_options.backend != Backend::automatic || m_options.device)
       throw std::runtime_error(problem);
     m_result.notes.push_back(problem + ", so the cpu back end was chosen");
-    m_backend = loader::choose_backend(Backend::cpu, m_result);
+    m_backend = loader::choose_backend({.backend = Backend::cpu}, m_result);
     return start_backend();
   }
 
@@ -101,11 +102,9 @@ class Run {
     if (job.settings.replay_passes == 0) job.settings.replay_passes = scenario.replay_passes;
 
     const std::uint64_t trials = trials_for(scenario.variants[index]);
-    const auto start_of = [&](std::uint64_t shard) {
-      return trials / m_options.shard.count * shard + std::min(shard, trials % m_options.shard.count);
-    };
-    result.first_trial = job.first_trial = m_options.first_trial + start_of(m_options.shard.index);
-    job.trials = start_of(m_options.shard.index + 1) - start_of(m_options.shard.index);
+    const report::Share share = report::share_of(trials, m_options.shard);
+    result.first_trial = job.first_trial = m_options.first_trial + share.first;
+    job.trials = share.size;
 
     // One trial repeats exactly on the CPU back end. A GPU needs the same number of chances again.
     const std::string command = repeat_command(experiment, result.name);
@@ -143,11 +142,19 @@ class Run {
   control::BackendInfo m_info;
 };
 
+std::vector<report::JobTerm> job_terms(const RunOptions& options, const Catalogue& catalogue) {
+  std::vector<report::JobTerm> terms{
+      {"--trials", options.trials > 0 ? std::to_string(options.trials) : "default"},
+      {"--first-trial", std::to_string(options.first_trial)}};
+  for (const ScenarioInfo& scenario : catalogue.scenarios)
+    terms.push_back({"the build of " + scenario.name, report::digest_of_file(scenario.file)});
+  return terms;
+}
+
 }  // namespace
 
 Result run_scenarios(const RunOptions& options) {
-  if (options.shard.index >= options.shard.count)
-    throw UsageError("the shard's index must be below the count");
+  report::require_valid(options.shard);
   if (options.trials > last_trial_number || options.first_trial > last_trial_number - options.trials) {
     throw UsageError("trial numbers end at 2^53");
   }
@@ -166,12 +173,12 @@ Result run_scenarios(const RunOptions& options) {
   result.errors.insert(result.errors.end(), catalogue.errors.begin(), catalogue.errors.end());
   if (options.stop_requested()) result.gaps.emplace_back("the run was interrupted");
   for (ScenarioResult& scenario : result.scenarios) {
-    for (VariantResult& variant : scenario.variants) {
-      report::find_sources(variant, scenario.file);
-      report::polish(variant, suppressions, options.strict);
-    }
+    for (VariantResult& variant : scenario.variants) report::find_sources(variant, scenario.file);
   }
-  engine::judge(result, run.names_causes());
+  report::quote_sources(result);
+  const report::Criteria criteria{suppressions, options.strict, options.checks, run.names_causes()};
+  if (options.shard.count > 1) report::record_shard(result, options, criteria, job_terms(options, catalogue));
+  engine::judge(result, criteria);
   return result;
 }
 

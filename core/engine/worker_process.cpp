@@ -24,6 +24,7 @@ WorkerProcess::WorkerProcess(Backend backend, const Options& options) : m_option
                       loader::environment_with(backend, m_scratch.path()),
                       {no_input.get(), STDERR_FILENO, STDERR_FILENO, workers_end.get()}};
   static_assert(worker_descriptor == 3);
+  loader::select_device(command.environment, options);
   m_process.emplace(command);
 }
 

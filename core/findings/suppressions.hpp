@@ -12,6 +12,12 @@ namespace heisen::findings {
 
 class Suppressions {
  public:
+  struct Rule {
+    std::optional<Kind> kind;  ///< Empty for any.
+    std::string file_pattern;  ///< Matches a whole path, or its end from any folder on.
+    std::uint32_t line = 0;    ///< 0 for any.
+  };
+
   /// Throws UsageError for a file that cannot be read.
   static Suppressions load(const std::vector<std::string>& files);
 
@@ -21,13 +27,9 @@ class Suppressions {
   /// True when a rule names the finding's kind and one of its locations.
   bool hides(const Finding& finding) const;
 
- private:
-  struct Rule {
-    std::optional<Kind> kind;  ///< Empty for any.
-    std::string file_pattern;  ///< Matches a whole path, or its end from any folder on.
-    std::uint32_t line = 0;    ///< 0 for any.
-  };
+  std::vector<Rule>& rules() { return m_rules; }
 
+ private:
   static Rule parse_rule(const std::vector<std::string>& fields);
 
   std::vector<Rule> m_rules;

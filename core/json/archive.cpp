@@ -60,6 +60,14 @@ void Node::wide(const char* name, std::uint64_t& value) const {
   if (error != std::errc{} || stop != end) node.fail("is not a 64-bit number");
 }
 
+void Node::embedded(std::string& text) const {
+  if (m_reading) {
+    text = value_of(m_value).dump();
+  } else {
+    value_of(m_value) = Json::parse(text);
+  }
+}
+
 std::size_t Node::choice_index(std::size_t index, std::span<const std::string_view> names) const {
   std::string name(index < names.size() ? names[index] : "");
   scalar(name);
@@ -74,6 +82,8 @@ std::size_t Node::array(std::size_t size) const {
   if (!json.is_array()) fail("is not an array");
   return json.size();
 }
+
+std::size_t Node::size() const { return value_of(m_value).size(); }
 
 Node Node::element(std::size_t index) const {
   return {&value_of(m_value)[index], m_reading, m_reading ? m_path + "[" + std::to_string(index) + "]" : ""};
@@ -93,7 +103,8 @@ void Node::fail(std::string_view problem) const {
 std::string Node::write(const std::function<void(const Node&)>& fill, bool indented) {
   Json document;
   fill(Node(&document, false, ""));
-  return document.dump(indented ? 2 : -1, ' ', false, Json::error_handler_t::replace);
+  const bool ascii_only = indented;  // What people read may go to a terminal.
+  return document.dump(indented ? 2 : -1, ' ', ascii_only, Json::error_handler_t::replace);
 }
 
 void Node::read(std::string_view text, const std::function<void(const Node&)>& take) {
@@ -104,6 +115,9 @@ void Node::read(std::string_view text, const std::function<void(const Node&)>& t
   Json document;
   try {
     document = Json::parse(text, limit_depth);
+  } catch (const Json::parse_error& error) {
+    if (error.byte > text.size()) throw std::runtime_error("the JSON is truncated");
+    throw std::runtime_error("not valid JSON at byte " + std::to_string(error.byte));
   } catch (const Json::exception& error) {
     throw std::runtime_error(std::string("not valid JSON: ") + error.what());
   }

@@ -42,6 +42,9 @@ class Node {
   /// A 64-bit number as a string, because many readers hold numbers as doubles.
   void wide(const char* name, std::uint64_t& value) const;
 
+  /// A value that the program holds as its JSON text.
+  void embedded(std::string& text) const;
+
   /// An enumerator as `names[value]`.
   template <class Enum>
   void choice(Enum& value, std::span<const std::string_view> names) const {
@@ -56,6 +59,8 @@ class Node {
 
   /// Makes this an array of `size` elements or, when reading, returns how many it has.
   std::size_t array(std::size_t size) const;
+  std::size_t size() const;
+  /// When writing, these two add what is not there yet, which leaves nodes for its siblings dangling.
   Node element(std::size_t index) const;
   Node member(const char* name) const;
   [[noreturn]] void fail(std::string_view problem) const;

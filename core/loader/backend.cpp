@@ -1,6 +1,7 @@
 #include "loader/backend.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <glob.h>
 
 #include <cstdlib>
@@ -48,14 +49,30 @@ bool call_driver(const char* name, Arguments... arguments) {
   return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
 
+/// Empty when there is.
+std::string why_no_device(unsigned ordinal, Backend backend) {
+  int count = 1;
+  if (backend == Backend::gpu && !(call_driver("cuInit", 0U) && call_driver("cuDeviceGetCount", &count)))
+    count = 0;
+  if (ordinal < static_cast<unsigned>(count)) return "";
+  return fmt::format("--device {}: no such device; the {} back end has {}, numbered from 0", ordinal,
+                     backend == Backend::gpu ? "gpu" : "cpu", os::counted(count, "device", "devices"));
+}
+
 }  // namespace
 
-Backend choose_backend(Backend wanted, Result& result) {
+Backend choose_backend(const Options& options, Result& result) {
+  const Backend wanted =
+      options.backend == Backend::automatic && options.device ? Backend::gpu : options.backend;
   const std::string problem = wanted == Backend::cpu ? "" : why_no_gpu();
   Backend chosen = wanted;
   if (wanted == Backend::automatic) chosen = problem.empty() ? Backend::gpu : Backend::cpu;
   result.backend = chosen == Backend::gpu ? "gpu" : "cpu";
-  if (problem.empty()) return chosen;
+  if (problem.empty()) {
+    const std::string absent = options.device ? why_no_device(*options.device, chosen) : "";
+    if (!absent.empty()) result.errors.push_back(absent);
+    return chosen;
+  }
   if (chosen == Backend::gpu) {
     result.errors.push_back(problem + "; --backend cpu needs none");
   } else {
@@ -64,13 +81,13 @@ Backend choose_backend(Backend wanted, Result& result) {
   return chosen;
 }
 
-std::optional<int> gpu_architecture() {
+std::optional<int> gpu_architecture(unsigned ordinal) {
   constexpr int major_attribute = 75;
   constexpr int minor_attribute = 76;
   int device = 0;
   int major = 0;
   int minor = 0;
-  if (call_driver("cuInit", 0U) && call_driver("cuDeviceGet", &device, 0) &&
+  if (call_driver("cuInit", 0U) && call_driver("cuDeviceGet", &device, static_cast<int>(ordinal)) &&
       call_driver("cuDeviceGetAttribute", &major, major_attribute, device) &&
       call_driver("cuDeviceGetAttribute", &minor, minor_attribute, device)) {
     return 10 * major + minor;
@@ -88,6 +105,7 @@ control::BackendSettings settings_for(const Options& options) {
 
 std::vector<std::string> repeat_flags(const Options& options, Backend backend) {
   std::vector<std::string> flags{"--backend", backend == Backend::gpu ? "gpu" : "cpu"};
+  if (options.device) flags.insert(flags.end(), {"--device", std::to_string(*options.device)});
   if (!options.checks) flags.emplace_back("--no-checks");
   if (options.strict) flags.emplace_back("--strict");
   if (options.step_budget != default_step_budget) {
@@ -129,6 +147,16 @@ os::Environment environment_with(Backend backend, const std::string& scratch) {
   environment.set("ASAN_OPTIONS", earlier + (earlier.empty() ? "" : ":") + "verify_asan_link_order=0" +
                                       (backend == Backend::gpu ? ":protect_shadow_gap=0" : ""));
   return environment;
+}
+
+void select_device(os::Environment& environment, const Options& options) {
+  if (!options.device) return;
+  // A batch system may have narrowed the choice already. The number counts within what it left.
+  const std::vector<std::string> visible = os::split(environment.get("CUDA_VISIBLE_DEVICES"), ",");
+  const unsigned ordinal = *options.device;
+  environment.set("CUDA_VISIBLE_DEVICES", visible.empty()            ? std::to_string(ordinal)
+                                          : ordinal < visible.size() ? visible[ordinal]
+                                                                     : "");
 }
 
 }  // namespace heisen::loader

@@ -13,11 +13,12 @@
 namespace heisen::loader {
 
 /// Settles Backend::automatic, and records the choice in `result`: as a note where the user left it
-/// open, and as an error when a GPU is wanted and there is none. It starts no driver, so it is quick.
-Backend choose_backend(Backend wanted, Result& result);
+/// open, and as an error when a GPU is wanted and there is none. It starts the driver only to find a named
+/// device.
+Backend choose_backend(const Options& options, Result& result);
 
-/// The compute capability of the first GPU, such as 90. This does start the driver.
-std::optional<int> gpu_architecture();
+/// The compute capability of a GPU, such as 90. This does start the driver.
+std::optional<int> gpu_architecture(unsigned ordinal);
 
 control::BackendSettings settings_for(const Options& options);
 
@@ -29,5 +30,8 @@ void preload(os::Environment& environment, const std::string& library, const std
 
 /// This process's environment, with the back end preloaded.
 os::Environment environment_with(Backend backend, const std::string& scratch);
+
+/// Hides every GPU but the one that `options` names, if it names one.
+void select_device(os::Environment& environment, const Options& options);
 
 }  // namespace heisen::loader

@@ -25,7 +25,8 @@ std::size_t safe_length(std::string_view text) {
   }
   constexpr std::array<char32_t, 5> smallest{0, 0, 0xa0, 0x800, 0x10000};  // From 0x80 up are controls.
   const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  const bool invalid = code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff);
+  const bool invalid = code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ||
+                       code == 0xfffe || code == 0xffff;
   return reorders || invalid ? 0 : length;
 }
 

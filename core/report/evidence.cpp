@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <system_error>
 
 #include "findings/finding_log.hpp"
-#include "os/files.hpp"
-#include "os/text.hpp"
 
 namespace heisen::report {
 namespace {
-
-constexpr std::uintmax_t largest_source = 32 << 20;
-constexpr std::size_t longest_text = 200;
 
 void add_new(std::vector<std::string>& total, const std::vector<std::string>& more) {
   for (const std::string& text : more) {
@@ -21,26 +15,9 @@ void add_new(std::vector<std::string>& total, const std::vector<std::string>& mo
   }
 }
 
-/// Empty for what is missing or is no source file: line information can name anything, a pipe too.
-std::string read_source(const std::string& path) {
-  std::error_code error;
-  if (std::filesystem::file_size(path, error) > largest_source || error) return "";
-  try {
-    return os::read_file(path);
-  } catch (const std::system_error&) {
-    return "";
-  }
-}
-
-std::string source_line(std::string_view source, std::uint32_t number) {
-  const auto lines = os::lines_of(source);
-  if (number == 0 || number > lines.size()) return "";
-  std::string text(os::trim(lines[number - 1]));
-  std::replace(text.begin(), text.end(), '\t', ' ');
-  if (text.size() <= longest_text) return text;
-  std::size_t cut = longest_text;
-  while (cut > 0 && (text[cut] & 0xc0) == 0x80) --cut;  // Not inside a character.
-  return text.substr(0, cut) + "...";
+/// A GPU may catch a race without seeing its other side, which no flag would give a line.
+bool lacks_line_information(const Location& location) {
+  return location.file.empty() && !location.role.starts_with("unseen");
 }
 
 }  // namespace
@@ -85,24 +62,23 @@ void find_sources(Evidence& evidence, const std::string& binary) {
   }
 }
 
-void polish(Evidence& evidence, const findings::Suppressions& suppressions, bool strict) {
-  evidence.suppressed +=
-      std::erase_if(evidence.findings, [&](const Finding& finding) { return suppressions.hides(finding); });
-  std::map<std::string, std::string> sources;
+void sift(Evidence& evidence, const Criteria& criteria) {
+  evidence.suppressed += std::erase_if(
+      evidence.findings, [&](const Finding& finding) { return criteria.suppressions.hides(finding); });
   for (Finding& finding : evidence.findings) {
-    if (strict) finding.severity = Severity::error;
-    for (Location& location : finding.locations) {
-      if (location.file.empty()) {
-        add_new(
-            evidence.notes,
+    if (criteria.strict) finding.severity = Severity::error;
+    if (std::ranges::none_of(finding.locations, lacks_line_information)) continue;
+    add_new(evidence.notes,
             {"some places have no source line: compile with -lineinfo for kernels, and -g for host code"});
-      } else if (location.text.empty()) {
-        const auto [source, is_new] = sources.try_emplace(location.file);
-        if (is_new) source->second = read_source(location.file);
-        location.text = source_line(source->second, location.line);
-      }
-    }
   }
+}
+
+std::vector<Evidence*> all_evidence(Result& result) {
+  std::vector<Evidence*> all{&result};
+  for (ScenarioResult& scenario : result.scenarios) {
+    for (VariantResult& variant : scenario.variants) all.push_back(&variant);
+  }
+  return all;
 }
 
 bool has_error_finding(const Evidence& evidence) {

@@ -16,8 +16,21 @@ void merge(Evidence& total, const Evidence& more);
 /// A compiler may name a file relative to its build folder. That is sought among those above `binary`.
 void find_sources(Evidence& evidence, const std::string& binary);
 
-/// Applies suppressions and strictness, and fills in the source text.
-void polish(Evidence& evidence, const findings::Suppressions& suppressions, bool strict);
+/// All that a verdict depends on beyond the evidence. Shards carry it, so that their sum is judged alike.
+struct Criteria {
+  findings::Suppressions suppressions{};
+  bool strict = false;
+  bool checks = true;
+  bool causes_named = false;  ///< The back end names a bug's kind, so a wrong result alone is not it.
+  bool some_kernels = false;  ///< Only those that --kernel names were checked.
+  bool unfit = false;         ///< Some binary cannot work on this back end, which excuses a failing status.
+};
+
+/// Applies suppressions and strictness.
+void sift(Evidence& evidence, const Criteria& criteria);
+
+/// The result's own, then each variant's.
+std::vector<Evidence*> all_evidence(Result& result);
 
 bool has_error_finding(const Evidence& evidence);
 bool has_error_finding(const Evidence& evidence, Kind kind);

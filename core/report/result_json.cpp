@@ -6,7 +6,7 @@
 
 namespace heisen {
 
-static void transfer_evidence(const json::Node& node, Evidence& evidence) {
+void transfer_evidence(const json::Node& node, Evidence& evidence) {
   node.field("findings", evidence.findings);
   node.field("suppressed", evidence.suppressed);
   node.field("gaps", evidence.gaps);
@@ -90,6 +90,24 @@ static void transfer(const json::Node& node, RunResult& run) {
   node.field("steps", run.steps);
 }
 
+static void transfer(const json::Node& node, SourceLine& line) {
+  node.field("line", line.line);
+  node.field("text", line.text);
+}
+
+static void transfer(const json::Node& node, SourceFile& source) {
+  node.field("file", source.file);
+  node.field("repository_path", source.repository_path);
+  node.field("lines", source.lines);
+}
+
+static void transfer(const json::Node& node, ShardResult& shard) {
+  node.field("index", shard.index);
+  node.field("count", shard.count);
+  if (shard.index >= shard.count) node.fail("has an index that is not below its count");
+  node.member("record").embedded(shard.record);
+}
+
 static void transfer(const json::Node& node, Result& result) {
   int found_schema = json_schema;
   node.field("schema", found_schema);
@@ -103,6 +121,8 @@ static void transfer(const json::Node& node, Result& result) {
   node.field("command", result.command);
   node.field("runs", result.runs);
   node.field("scenarios", result.scenarios);
+  node.field("sources", result.sources);
+  node.field("shard", result.shard);
 }
 
 std::string json_report(const Result& result) { return json::write(result, true) + '\n'; }

@@ -12,6 +12,7 @@ inline constexpr int json_schema = 1;
 void transfer(const json::Node& node, ScenarioInfo& scenario);
 void transfer(const json::Node& node, Role& role);
 void transfer(const json::Node& node, ParameterValue& parameter);
+void transfer_evidence(const json::Node& node, Evidence& evidence);
 /// Without the statistics that a report derives.
 void transfer_counts(const json::Node& node, VariantResult& variant);
 

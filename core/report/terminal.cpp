@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "heisen/report.hpp"
@@ -11,57 +10,17 @@
 namespace heisen {
 namespace {
 
-using report::Row;
-using report::TerminalText;
-using report::Tone;
-
-Tone tone_of(Outcome outcome) {
-  if (outcome == Outcome::reproduced || outcome == Outcome::held) return Tone::good;
-  if (outcome == Outcome::dormant) return Tone::plain;
-  return outcome == Outcome::cannot_show || outcome == Outcome::inconclusive ? Tone::doubtful : Tone::bad;
-}
-
-Tone tone_of(Verdict verdict) {
-  return verdict == Verdict::clean          ? Tone::good
-         : verdict == Verdict::inconclusive ? Tone::doubtful
-                                            : Tone::bad;
-}
-
-/// Two significant digits of the distance from 0 or from 100, whichever is nearer.
-std::string percent(double fraction) {
-  const double margin = 100 * std::min(fraction, 1 - fraction);
-  const int decimals =
-      margin <= 0 ? 0 : std::clamp(1 - static_cast<int>(std::floor(std::log10(margin))), 0, 9);
-  return fmt::format("{:.{}f}%", 100 * fraction, decimals);
-}
-
-std::string count_text(Rate rate) {
-  return fmt::format("{} of {}", os::with_commas(rate.failures), os::with_commas(rate.trials));
-}
-
-std::string rate_text(Rate rate) {
-  if (rate.trials == 0) return "";
-  if (rate.failures == 0) return "below " + percent(failure_bound(rate));
-  const Interval interval = failure_interval(rate);
-  return fmt::format("{} ({} to {})", percent(static_cast<double>(rate.failures) / rate.trials),
-                     percent(interval.low), percent(interval.high));
-}
+using namespace report;
 
 Row variant_row(const VariantResult& variant) {
   return {{variant.name},
-          {report::role_text(variant.bug)},
+          {role_text(variant.bug)},
           {count_text(variant.rate())},
           {rate_text(variant.rate())},
           {variant.provoked ? count_text(*variant.provoked) : ""},
           {variant.streams > 1 ? fmt::format("{} x{}", to_string(variant.path), variant.streams)
                                : std::string(to_string(variant.path))},
           {std::string(to_string(variant.outcome)), tone_of(variant.outcome)}};
-}
-
-std::string title_of(const ScenarioResult& scenario) {
-  std::string title = scenario.name;
-  for (const auto& [name, value] : scenario.parameters) title += fmt::format(" {}={}", name, value);
-  return title;
 }
 
 void add_table(TerminalText& out, const ScenarioResult& scenario) {
@@ -92,7 +51,7 @@ Evidence worth_showing(const VariantResult& variant) {
   });
   if (const std::size_t hidden = variant.findings.size() - shown.findings.size()) {
     shown.notes.push_back(os::counted(hidden, "more finding is", "more findings are") +
-                          " in the JSON report");
+                          " in the reports of --html and --json");
   }
   return shown;
 }
@@ -107,52 +66,12 @@ void add_details(TerminalText& out, const ScenarioResult& scenario) {
   }
 }
 
-std::vector<std::string> scenario_totals(const Result& result) {
-  std::map<Outcome, std::size_t> outcomes;
-  for (const ScenarioResult& scenario : result.scenarios) {
-    for (const VariantResult& variant : scenario.variants) ++outcomes[variant.outcome];
-  }
-  std::vector<std::string> totals;
-  totals.reserve(outcomes.size());
-  for (const auto& [outcome, count] : outcomes)
-    totals.push_back(fmt::format("{} {}", count, to_string(outcome)));
-  if (totals.empty()) totals.emplace_back("nothing ran");
-  return totals;
-}
-
-std::vector<std::string> program_totals(const Result& result) {
-  if (result.runs.empty()) return {"the program was not run"};
-  const auto errors =
-      std::count_if(result.findings.begin(), result.findings.end(),
-                    [](const Finding& finding) { return finding.severity == Severity::error; });
-  std::uint64_t launches = 0;
-  std::uint64_t failed = 0;
-  for (const RunResult& run : result.runs) {
-    launches += run.launches;
-    failed += run.failed ? 1 : 0;
-  }
-  std::vector<std::string> totals{os::counted(errors, "error", "errors"),
-                                  os::counted(result.findings.size() - errors, "warning", "warnings"),
-                                  os::counted(launches, "launch", "launches")};
-  if (result.runs.size() > 1) {
-    totals.push_back(fmt::format("the program failed in {} of {} runs", failed, result.runs.size()));
-  } else if (const int status = result.runs[0].exit_status.value_or(0); status != 0) {
-    totals.push_back(fmt::format("the program exited with status {}", status));
-  }
-  return totals;
-}
-
 void add_summary(TerminalText& out, const Result& result) {
-  std::vector<std::string> totals = result.command.empty() ? scenario_totals(result) : program_totals(result);
-  std::uint64_t suppressed = result.suppressed;
-  for (const ScenarioResult& scenario : result.scenarios) {
-    for (const VariantResult& variant : scenario.variants) suppressed += variant.suppressed;
-  }
-  if (suppressed > 0) totals.push_back(os::with_commas(suppressed) + " suppressed");
+  const std::string circumstances = os::join(circumstances_of(result), ", ");
   out.line({{"heisenlab: "},
             {std::string(to_string(result.verdict)), tone_of(result.verdict)},
-            {fmt::format(": {} ({} back end, {}seed {})", os::join(totals, ", "), result.backend,
-                         result.device.empty() ? "" : result.device + ", ", result.seed)}});
+            {": " + os::join(totals_of(result), ", ")},
+            {circumstances.empty() ? "" : " (" + circumstances + ")"}});
 }
 
 }  // namespace

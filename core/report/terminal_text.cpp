@@ -26,20 +26,10 @@ std::string path_from_here(const std::string& file) {
 }
 
 Row location_row(const Location& location) {
-  std::string who = location.actor.empty() ? "" : "by " + location.actor;
-  if (!location.kernel.empty()) who += (who.empty() ? "of " : " in ") + location.kernel;
-  const std::string name = std::filesystem::path(location.file).filename();
-  return {{location.role},
-          {who},
-          {location.file.empty() ? "(no line)" : fmt::format("{}:{}", name, location.line)},
-          {location.text, Tone::strong}};
+  return {{location.role}, {actor_text(location)}, {line_text(location)}, {location.text, Tone::strong}};
 }
 
 }  // namespace
-
-std::string role_text(std::optional<Kind> bug) {
-  return bug ? fmt::format("buggy: {}", to_string(*bug)) : "fixed";
-}
 
 void TerminalText::line(const Row& cells) {
   for (const Cell& cell : cells) {
@@ -74,9 +64,8 @@ void TerminalText::finding(const Finding& finding) {
                                    [](const Location& location) { return !location.file.empty(); });
   const bool has_place = placed != finding.locations.end();
   line({{has_place ? fmt::format("{}:{}: ", path_from_here(placed->file), placed->line) : "", Tone::strong},
-        {fmt::format("{}: ", to_string(finding.severity)),
-         finding.severity == Severity::error ? Tone::bad : Tone::doubtful},
-        {fmt::format("{} {}", to_string(finding.kind), finding.message), Tone::strong}});
+        {fmt::format("{}: ", to_string(finding.severity)), tone_of(finding.severity)},
+        {headline_of(finding), Tone::strong}});
 
   std::vector<Row> rows(finding.locations.size());
   std::transform(finding.locations.begin(), finding.locations.end(), rows.begin(), location_row);

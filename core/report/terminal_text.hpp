@@ -6,20 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "heisen/result.hpp"
+#include "report/wording.hpp"
 
 namespace heisen::report {
-
-enum class Tone : std::uint8_t { plain, strong, faint, good, doubtful, bad };
 
 struct Cell {
   std::string text;
   Tone tone = Tone::plain;
 };
 using Row = std::vector<Cell>;
-
-/// "buggy: global-race" or "fixed".
-std::string role_text(std::optional<Kind> bug);
 
 /// All text goes in through cells, which is where control characters are made harmless.
 class TerminalText {

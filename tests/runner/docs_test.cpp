@@ -16,7 +16,8 @@ TEST_CASE("the command-line page has every flag of --help, and no other") {
 
 TEST_CASE("a code block marked as coming from a file is in that file") {
   const std::string mark = "<!-- from ";
-  for (const char* name : {"/docs/writing-a-scenario.md", "/docs/using-the-library.md"}) {
+  for (const char* name :
+       {"/docs/writing-a-scenario.md", "/docs/using-the-library.md", "/docs/test-suites.md"}) {
     const std::string page = os::read_file(SOURCE_FOLDER + std::string(name));
     CHECK(page == Holding{mark});
     for (std::size_t at = 0; (at = page.find(mark, at)) != std::string::npos;) {

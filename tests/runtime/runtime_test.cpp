@@ -23,7 +23,7 @@ struct Ending {
 };
 
 Ending run(const Words& words, const control::BackendSettings& settings = {},
-            os::Environment environment = {}) {
+           os::Environment environment = {}) {
   const control::CheckFolder folder(settings);
   loader::preload(environment, BACK_END, folder.path());
   environment.set(control::CheckFolder::variable, folder.path());

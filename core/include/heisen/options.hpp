@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "heisen/policy.hpp"
+#include "heisen/shard.hpp"
 
 namespace heisen {
 
@@ -25,6 +26,9 @@ inline constexpr std::uint64_t default_step_budget = 10'000'000'000;
 
 struct Options {
   Backend backend = Backend::automatic;
+  std::optional<unsigned>
+      device{};  ///< Which of the visible GPUs; naming one rules out the CPU as a fallback.
+  Shard shard{};
   std::uint64_t seed = 1;
   std::optional<Policy> policy{};  ///< Empty for random, or for a mix when a program runs several times.
   bool checks = true;

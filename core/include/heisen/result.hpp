@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "heisen/finding.hpp"
+#include "heisen/shard.hpp"
 #include "heisen/statistics.hpp"
 
 namespace heisen {
@@ -106,6 +107,28 @@ struct RunResult {
   bool operator==(const RunResult&) const = default;
 };
 
+struct SourceLine {
+  std::uint32_t line = 0;
+  std::string text{};
+
+  bool operator==(const SourceLine&) const = default;
+};
+
+/// What reports need of a file that findings name, so that they can be made on a machine without it.
+struct SourceFile {
+  std::string file{};               ///< As locations spell it.
+  std::string repository_path{};    ///< From the root of its repository; empty when it is in none.
+  std::vector<SourceLine> lines{};  ///< Those around the locations, in order.
+
+  bool operator==(const SourceFile&) const = default;
+};
+
+struct ShardResult : Shard {
+  std::string record{};  ///< JSON for merge_reports alone.
+
+  bool operator==(const ShardResult&) const = default;
+};
+
 /// Its own evidence is that of a checked program, or else what belongs to no single variant.
 struct Result : Evidence {
   std::string backend{};  ///< "cpu" or "gpu".
@@ -115,6 +138,8 @@ struct Result : Evidence {
   std::vector<std::string> command{};  ///< The checked program; empty for scenarios.
   std::vector<RunResult> runs{};
   std::vector<ScenarioResult> scenarios{};
+  std::vector<SourceFile> sources{};   ///< By file.
+  std::optional<ShardResult> shard{};  ///< Set when this is one of several parts.
 
   bool operator==(const Result&) const = default;
 };

@@ -16,12 +16,6 @@ struct Setting {
   std::vector<double> values{};
 };
 
-/// One of `count` equal, consecutive parts of every variant's trials.
-struct Shard {
-  std::uint32_t index = 0;
-  std::uint32_t count = 1;
-};
-
 struct Progress {
   std::uint64_t trials_done = 0;
   std::uint64_t trials_planned = 0;
@@ -42,7 +36,6 @@ struct RunOptions : Options {
   std::vector<Setting> settings{};
   std::uint64_t trials = 0;       ///< For each variant; 0 for the back end's default.
   std::uint64_t first_trial = 0;  ///< A trial's schedule follows from the seed and its number.
-  Shard shard{};
   std::function<void(const Progress&)> on_progress{};  ///< Called from any thread, one call at a time.
 };
 
