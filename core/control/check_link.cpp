@@ -1,9 +1,11 @@
 #include "control/check_link.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -16,6 +18,19 @@ namespace {
 
 constexpr const char* settings_file = "/settings.json";
 constexpr const char* report_extension = ".report";
+
+/// To rename over a file makes some file systems write it to the disk, which would take longer than all
+/// the rest of a short check.
+void swap_in(const std::string& path, std::string_view contents) {
+  const std::string next = path + ".next";
+  const os::Descriptor file(open(next.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  if (!file || !os::write_all(file.get(), contents)) os::throw_errno("cannot write " + path);
+  if (renameat2(AT_FDCWD, next.c_str(), AT_FDCWD, path.c_str(), RENAME_EXCHANGE) == 0) {
+    unlink(next.c_str());
+  } else if (rename(next.c_str(), path.c_str()) != 0) {
+    os::throw_errno("cannot write " + path);
+  }
+}
 
 }  // namespace
 
@@ -40,7 +55,7 @@ void CheckLink::publish(const BackendReport& report) {
     m_report_file = fmt::format("{}/{:020}-{}{}", m_folder, now, m_owner, report_extension);
   }
   try {
-    os::replace_file(m_report_file, encode(report));
+    swap_in(m_report_file, encode(report));
   } catch (const std::system_error& error) {
     if (error.code() == std::errc::no_such_file_or_directory) return;
     // An earlier report must not pass for the last word: an empty file makes the check fail.

@@ -88,6 +88,13 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
   const auto libraries = dynamic_names<Elf64_Dyn>(elf, ".dynamic", [](const Elf64_Dyn& entry) {
     return entry.d_tag == DT_NEEDED ? entry.d_un.d_val : 0;
   });
+  const auto needs = [&](const char* pattern) {
+    return std::ranges::any_of(libraries,
+                               [&](auto library) { return findings::matches_glob(pattern, library); });
+  };
+  const bool has_kernels = !elf.section(".nvFatBinSegment").empty();
+  if (!has_kernels && !needs("libcu*") && !needs("libnccl*") && !needs("libnpp*")) return;
+
   auto imports = dynamic_names<Elf64_Sym>(elf, ".dynsym", [](const Elf64_Sym& symbol) {
     return symbol.st_shndx == SHN_UNDEF ? symbol.st_name : 0;
   });
@@ -109,7 +116,7 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
         path, library.substr(runtime_prefix.size()), library));
     return;
   }
-  if (!elf.section(".nvFatBinSegment").empty() && import_like("__cudaRegisterFatBinary").empty()) {
+  if (has_kernels && import_like("__cudaRegisterFatBinary").empty()) {
     evidence.errors.push_back(fmt::format(
         "{} holds the static CUDA runtime (nvcc's default), so Heisenlab cannot see its calls. Link it "
         "with the shared runtime:\n{}",
@@ -125,11 +132,11 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
         embed_ptx));
   }
   for (const Bypass& bypass : bypasses) {
-    if (const std::string_view symbol = import_like(bypass.symbols); !symbol.empty()) {
+    if (const std::string_view symbol = import_like(bypass.symbols);
+        !symbol.empty() && needs(bypass.library)) {
       evidence.gaps.push_back(
           fmt::format("{} uses {} ({}), which the cpu back end does not have. Check its own kernels in a "
-                      "program that does "
-                      "without, or use --backend gpu.",
+                      "program that does without, or use --backend gpu.",
                       path, bypass.name, symbol));
     }
   }

@@ -104,11 +104,27 @@ TEST_CASE("errors and waits are a real GPU's") {
 }
 
 TEST_CASE("correct uses of the runtime are clean under every policy") {
-  for (const std::string name :
-       {"streams_and_events", "queries", "callbacks", "callback_holds_its_stream", "managed_memory",
-        "stream_ordered_memory", "pitched_copies", "symbols_and_reset", "captured_graph", "built_graph",
-        "cooperative_launch", "host_threads", "other_thread_ends_a_stall", "polling_pinned_flag",
-        "polling_registered_flag", "system_calls", "own_fault_handler", "forked_child"}) {
+  for (const std::string name : {"streams_and_events",
+                                 "queries",
+                                 "callbacks",
+                                 "callback_holds_its_stream",
+                                 "managed_memory",
+                                 "stream_ordered_memory",
+                                 "pitched_copies",
+                                 "symbols_and_reset",
+                                 "captured_graph",
+                                 "built_graph",
+                                 "cooperative_launch",
+                                 "host_threads",
+                                 "other_thread_ends_a_stall",
+                                 "polling_pinned_flag",
+                                 "polling_registered_flag",
+                                 "system_calls",
+                                 "own_fault_handler",
+                                 "forked_child",
+                                 "callback_says_work_is_done",
+                                 "small_registered_ranges",
+                                 "graph_of_generic_nodes"}) {
     for (const auto policy :
          {control::Policy::random, control::Policy::priority, control::Policy::in_order}) {
       INFO(name, " under ", control::policy_names.at(static_cast<int>(policy)));
@@ -118,8 +134,11 @@ TEST_CASE("correct uses of the runtime are clean under every policy") {
 }
 
 TEST_CASE("large and long programs are clean") {
-  expect_clean(run({"features", "double_buffering"}));
-  expect_clean(run({"features", "many_launches_without_waiting"}));
+  for (const char* name : {"double_buffering", "many_launches_without_waiting", "many_managed_buffers",
+                           "host_and_kernel_share_a_buffer"}) {
+    CAPTURE(name);
+    expect_clean(run({"features", name}));
+  }
 }
 
 TEST_CASE("a host that polls makes progress with the checks off") {
@@ -134,7 +153,8 @@ TEST_CASE("work that is pending at exit runs and prints") {
 TEST_CASE("the host touching memory in use is a host race") {
   for (const char* name :
        {"pinned_source_reused", "managed_variable_read_early", "wrong_stream_awaited", "one_element_too_far",
-        "file_read_into_source", "small_registered_range", "large_registered_range"}) {
+        "file_read_into_source", "small_registered_range", "large_registered_range",
+        "registered_range_written_much_later", "registered_stack_read_early", "one_word_among_many_read"}) {
     expect_hazard(name, Kind::host_race);
   }
 }
@@ -147,7 +167,24 @@ TEST_CASE("calls order work only as far as the manual says") {
   expect_hazard("pageable_copy_may_land_late", Kind::stream_race, Severity::warning);
 }
 
+TEST_CASE("one thread's wait does not hide its race with another that runs beside it") {
+  expect_clean(run({"hazards", "streams_of_two_threads", "fixed"}));
+  // The threads must overlap, which a busy machine may prevent now and then.
+  std::vector<Finding> findings;
+  for (int attempt = 0; attempt < 5 && findings.empty(); ++attempt)
+    findings = run({"hazards", "streams_of_two_threads"}).report.findings;
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0].kind == Kind::stream_race);
+}
+
+TEST_CASE("a call that fails is noted with its line") {
+  CHECK(any_contains(
+      run({"hazards", "wrong_direction"}).report.notes,
+      "hazards.cu:" + std::to_string(marked_line("wrong_direction")) + " returned cudaErrorInvalidValue"));
+}
+
 TEST_CASE("a refused launch that nobody noticed names its limit") {
+  CHECK(contains(expect_hazard("stream_destroyed_too_soon", Kind::launch_error), "its stream was destroyed"));
   CHECK(contains(expect_hazard("refusal_unnoticed", Kind::launch_error),
                  "2048 threads, and the limit is 1024"));
   CHECK(contains(expect_hazard("refusal_overwritten", Kind::launch_error), "its limit is 49152"));
@@ -156,6 +193,7 @@ TEST_CASE("a refused launch that nobody noticed names its limit") {
 TEST_CASE("a call that misuses an allocation is a finding") {
   CHECK(contains(expect_hazard("copy_overruns", Kind::out_of_bounds), "cudaMemcpy reads 129 bytes"));
   expect_hazard("memset_after_free", Kind::use_after_free);
+  expect_hazard("freed_twice", Kind::use_after_free);
   expect_hazard("freed_twice_in_stream", Kind::use_after_free);
 }
 
@@ -193,7 +231,12 @@ TEST_CASE("a library that needs the driver is never clean") {
   }
 }
 
-TEST_CASE("the program's own crash is still a crash") {
+TEST_CASE("a crash of the host gets its cause, and is still a crash") {
+  expect_hazard("host_dies_of_early_read", Kind::host_race);
+  expect_hazard("host_uses_freed_buffer", Kind::use_after_free);
+  expect_hazard("host_overruns_buffer", Kind::out_of_bounds);
+  expect_hazard("host_reads_device_memory", Kind::crash);
+  CHECK(run({"hazards", "host_dies_of_early_read"}).status.signal == SIGABRT);
   CHECK(run({"hazards", "host_reads_device_memory"}).status.signal == SIGSEGV);
 }
 

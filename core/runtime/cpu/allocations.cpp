@@ -143,6 +143,7 @@ void Allocations::explain_host_fault(cpu::Address address, bool writes, const cp
     finding.advice = "Free the memory after its last use.";
   } else if (place_of(owner->kind) == Place::device) {
     finding.kind = Kind::crash;
+    finding.message = fmt::format("on the host's {} of {}", role, label(*owner));
     finding.advice =
         "Host code cannot reach device memory. Copy it with cudaMemcpy, or use cudaMallocManaged.";
   } else if (offset >= owner->bytes) {

@@ -2,7 +2,6 @@
 
 #include <ctime>
 
-#include "runtime/cpu/fault_handler.hpp"
 #include "runtime/cpu/runtime.hpp"
 
 namespace heisen::cudart {
@@ -22,17 +21,18 @@ void raise_later(int signal) {
 
 void on_crash(int signal, siginfo_t* info, void* context) {
   if (Runtime::existing() == nullptr || Gate::is_held_here()) {
-    restore_default_action(signal);
+    set_real_action(signal, {});
   } else {
     raise_later(signal);
     api<Needs::nothing>([&](Runtime& runtime, const cpu::HostCall& call) {
       // Other threads must not die of the guard once its handler has gone.
       runtime.guard.hold_open(true);
       runtime.guard.open();
-      restore_default_action(signal);
+      set_real_action(signal, {});
       runtime.dispatcher.run_until_stalled(nullptr);
       if (signal == SIGSEGV && info->si_code > 0) {
-        runtime.allocations.explain_host_fault(address_of(info->si_addr), fault_was_write(context),
+        runtime.allocations.explain_host_fault(address_of(info->si_addr),
+                                               was_write(*static_cast<ucontext_t*>(context)),
                                                {"the host", call.stack});
       }
       runtime.reporter.publish_last();
@@ -44,16 +44,16 @@ void on_crash(int signal, siginfo_t* info, void* context) {
 }  // namespace
 
 void install_crash_handlers() {
-  struct sigaction ours {};
+  SignalAction ours{};
   ours.sa_flags = SA_SIGINFO | SA_NODEFER;
   ours.sa_sigaction = on_crash;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
-    struct sigaction programs {};
+    SignalAction programs{};
     if (sigaction(signal, nullptr, &programs) == 0 && programs.sa_handler == SIG_DFL)
       sigaction(signal, &ours, nullptr);
   }
 }
 
-bool is_crash_handler(const struct sigaction& action) { return action.sa_sigaction == on_crash; }
+bool is_crash_handler(const SignalAction& action) { return action.sa_sigaction == on_crash; }
 
 }  // namespace heisen::cudart

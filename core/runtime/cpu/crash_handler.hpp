@@ -1,6 +1,6 @@
 #pragma once
 
-#include <csignal>
+#include "runtime/cpu/signals.hpp"
 
 namespace heisen::cudart {
 
@@ -10,6 +10,6 @@ namespace heisen::cudart {
 void install_crash_handlers();
 
 /// To the program, a signal that is caught for this alone must look as if it were not.
-bool is_crash_handler(const struct sigaction& action);
+bool is_crash_handler(const SignalAction& action);
 
 }  // namespace heisen::cudart

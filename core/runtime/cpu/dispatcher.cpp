@@ -218,7 +218,7 @@ bool Dispatcher::wait_for_other_threads(Stall& stall) {
       const Gate::Away away(m_gate);
       std::this_thread::sleep_for(1ms);
     }
-    m_guard.compare_snapshots();
+    m_guard.catch_up();
   } while (stall.host_activity == host_activity() && Clock::now() < retry && m_device.has_unfinished_work());
   return true;
 }

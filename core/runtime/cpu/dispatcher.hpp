@@ -44,6 +44,7 @@ class Dispatcher {
 
   /// Threads of the runtime's own, which cannot end a stall.
   void count_helper_threads(int change) { m_helper_threads += change; }
+  bool has_other_threads() const;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -60,7 +61,6 @@ class Dispatcher {
   Clock::duration age(Stall& stall) const;
   bool wait_for_other_threads(Stall& stall);
   void let_other_threads_enqueue();
-  bool has_other_threads() const;
   void acknowledge_callbacks();
   void give_up();
 

@@ -3,8 +3,6 @@
 // elsewhere a page stays open from its first fault until the next runtime call.
 #include "runtime/cpu/fault_handler.hpp"
 
-#include <ucontext.h>
-
 #include <cerrno>
 #include <csignal>
 #include <utility>
@@ -12,24 +10,10 @@
 #include "runtime/cpu/crash_handler.hpp"
 #include "runtime/cpu/interposing.hpp"
 #include "runtime/cpu/runtime.hpp"
-
-using SignalAction = struct sigaction;
+#include "runtime/cpu/signals.hpp"
 
 namespace heisen::cudart {
 namespace {
-
-#if defined(__x86_64__)
-bool was_write(const ucontext_t& context) { return (context.uc_mcontext.gregs[REG_ERR] & 2) != 0; }
-bool set_single_step(ucontext_t& context, bool on) {
-  constexpr greg_t trap_flag = 0x100;
-  greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
-  flags = on ? flags | trap_flag : flags & ~trap_flag;
-  return true;
-}
-#else
-bool was_write(const ucontext_t& /*context*/) { return false; }
-bool set_single_step(ucontext_t& /*context*/, bool /*on*/) { return false; }
-#endif
 
 std::atomic<bool> installed = false;
 SignalAction programs_fault_action, programs_trap_action;
@@ -75,13 +59,6 @@ HEISEN_INTERPOSE(sighandler_t, signal, (int signal, sighandler_t handler)) {
   return is_crash_handler(action) ? SIG_DFL : action.sa_handler;
 }
 
-void restore_default_action(int signal) {
-  const SignalAction by_default{};
-  HEISEN_NEXT(sigaction)(signal, &by_default, nullptr);
-}
-
-bool fault_was_write(const void* context) { return was_write(*static_cast<const ucontext_t*>(context)); }
-
 HEISEN_INTERPOSE(int, pthread_sigmask, (int how, const sigset_t* signals, sigset_t* before)) {
   sigset_t copy;
   return HEISEN_NEXT(pthread_sigmask)(how, without_our_signals(how, signals, copy), before);
@@ -99,7 +76,7 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
   const SignalAction action = kept;
   if (action.sa_handler == SIG_IGN && info->si_code <= 0) return;
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-    restore_default_action(signal);
+    set_real_action(signal, {});
     raise(signal);
     return;
   }
@@ -123,7 +100,8 @@ bool serve_fault(Runtime& runtime, cpu::Address address, ucontext_t& context) {
   const std::lock_guard lock(runtime.gate);
   const HostWatch::Next next = runtime.host_watch.on_fault(address, was_write(context), stack);
   if (next == HostWatch::Next::step) {
-    if (stepped_count < stepped_pages.size() && set_single_step(context, true)) {
+    if (can_single_step && stepped_count < stepped_pages.size()) {
+      set_single_step(context, true);
       stepped_pages[stepped_count++] = page;
     } else {
       runtime.guard.allow_writes(page, stack);
@@ -169,9 +147,9 @@ void install_fault_handlers() {
   SignalAction action{};
   action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART;
   action.sa_sigaction = on_fault;
-  HEISEN_NEXT(sigaction)(SIGSEGV, &action, &programs_fault_action);
+  set_real_action(SIGSEGV, action, &programs_fault_action);
   action.sa_sigaction = on_trap;
-  HEISEN_NEXT(sigaction)(SIGTRAP, &action, &programs_trap_action);
+  set_real_action(SIGTRAP, action, &programs_trap_action);
   installed = true;
 }
 

@@ -3,6 +3,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "runtime/cpu/edge_watch.hpp"
+
 namespace heisen::cudart {
 namespace {
 
@@ -15,6 +17,7 @@ void print(const std::string& text, std::FILE* stream) {
 }  // namespace
 
 void Gate::lock() {
+  edge_watch::stop();
   held_here = true;
   std::unique_lock lock(m_mutex);
   const std::uint64_t mine = m_next_turn++;

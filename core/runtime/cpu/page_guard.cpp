@@ -1,11 +1,12 @@
 #include "runtime/cpu/page_guard.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
+
+#include "runtime/cpu/edge_watch.hpp"
 
 namespace heisen::cudart {
 namespace {
@@ -13,12 +14,6 @@ namespace {
 constexpr std::size_t many_ranges = 64;
 /// To protect a larger range costs less than to ask whether it is in use.
 constexpr std::size_t most_bytes_asked_about = 64 << 10;
-
-cpu::Address page_mask() { return getpagesize() - 1; }
-
-Span pages_within(Span bytes) {
-  return {(bytes.begin + page_mask()) & ~page_mask(), bytes.end & ~page_mask()};
-}
 
 bool protect(Span pages, int access) {
   return pages.empty() || mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), access) == 0;
@@ -35,13 +30,10 @@ void for_each_range(Ranges& ranges, Span bytes, Visit visit) {
 
 }  // namespace
 
-Span pages_around(Span bytes) {
-  return {bytes.begin & ~page_mask(), (bytes.end + page_mask()) & ~page_mask()};
-}
-
 void PageGuard::watch(Span bytes, Pages pages) {
-  Range range{bytes, pages == Pages::owned ? pages_around(bytes) : pages_within(bytes)};
-  if (pages == Pages::read_only || range.pages.empty()) range.pages = {bytes.end, bytes.end};
+  Range range{bytes, pages == Pages::owned ? pages_around(bytes) : pages_within(bytes),
+              pages == Pages::read_only};
+  if (range.read_only || range.pages.empty()) range.pages = {bytes.end, bytes.end};
   const std::lock_guard lock(m_ranges_mutex);
   m_ranges[bytes.begin] = range;
   m_watching = true;
@@ -66,8 +58,9 @@ Span PageGuard::watched_near(Span bytes) const {
 
 void PageGuard::open() {
   if (!m_closed) return;
-  compare_snapshots();
+  catch_up();
   m_snapshots.clear();
+  m_edges.clear();
   for (auto& [begin, range] : m_ranges) {
     if (std::exchange(range.is_protected, false)) unprotect(range.pages);
   }
@@ -86,8 +79,9 @@ void PageGuard::settle() {
 }
 
 void PageGuard::close() {
-  compare_snapshots();
+  catch_up();
   m_snapshots.clear();
+  m_edges.clear();
   m_closed = true;
   m_stale = m_has_gaps = m_has_unseen_reads = false;
   const bool spoilt = std::exchange(m_spoilt, false);
@@ -97,8 +91,10 @@ void PageGuard::close() {
       m_has_gaps = true;
       continue;
     }
-    take_snapshot({begin, range.pages.begin}, {});
-    take_snapshot({range.pages.end, range.bytes.end}, {});
+    for (const Span edge : {Span{begin, range.pages.begin}, Span{range.pages.end, range.bytes.end}}) {
+      take_snapshot(edge, {});
+      if (!edge.empty() && !range.read_only) m_edges.push_back(edge);
+    }
     if (!range.is_protected || range.has_gaps) protect(range.pages, PROT_NONE);
     if (!std::exchange(range.is_protected, true)) ++m_protected_ranges;
     range.has_gaps = false;
@@ -113,7 +109,13 @@ void PageGuard::take_snapshot(Span bytes, const findings::HostStack& writer) {
   m_has_unseen_reads = true;
 }
 
-void PageGuard::compare_snapshots() {
+void PageGuard::catch_up() {
+  for (const auto& [address, writes, stack] : edge_watch::take_accesses()) {
+    report({address, address + 1}, writes, stack);
+    for (Snapshot& snapshot : m_snapshots) {
+      if (writes && address - snapshot.address < snapshot.contents.size()) snapshot.writer = stack;
+    }
+  }
   for (auto& [address, before, writer] : m_snapshots) {
     const auto* now = reinterpret_cast<const std::byte*>(address);
     if (std::memcmp(now, before.data(), before.size()) == 0) continue;

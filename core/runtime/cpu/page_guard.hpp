@@ -2,10 +2,10 @@
 //
 // While there is unacknowledged work, the guard is closed whenever the device is not running: the
 // pages of such memory are protected, so that an access faults. A page that a registered range covers
-// only in part also holds the program's other data and is never protected. There, and on pages that
-// faulted too often to be worth it, writes are found by comparing with a snapshot.
+// only in part also holds the program's other data, and is left to edge_watch.hpp. There, and on pages
+// that faulted too often to be worth it, writes are found by comparing with a snapshot.
 //
-// Blind spots: reads of those pages, writes that change nothing, and whatever another thread or a host
+// Blind spots: most reads of those pages, writes that change nothing, and whatever another thread or a host
 // callback does while the device runs.
 #pragma once
 
@@ -15,20 +15,9 @@
 #include <vector>
 
 #include "cpu/device.hpp"
+#include "runtime/cpu/span.hpp"
 
 namespace heisen::cudart {
-
-struct Span {
-  cpu::Address begin = 0, end = 0;
-
-  bool empty() const { return begin >= end; }
-  std::size_t size() const { return empty() ? 0 : end - begin; }
-  Span operator&(const Span& other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-  bool operator==(const Span&) const = default;
-};
-
-/// The whole pages that hold the bytes.
-Span pages_around(Span bytes);
 
 class PageGuard {
  public:
@@ -61,10 +50,13 @@ class PageGuard {
   /// True when the host could now watch memory for the device's writes without a fault.
   bool has_unseen_reads() const { return m_closed && m_has_unseen_reads; }
 
+  /// The writable bytes in use that lie on pages which cannot stay protected.
+  const std::vector<Span>& edges() const { return m_edges; }
+
   /// Tells the device of an access, as far as it falls in watched memory.
   void report(Span bytes, bool writes, const findings::HostStack& stack);
-  /// Reports the writes that only a snapshot shows.
-  void compare_snapshots();
+  /// Reports the accesses that caused no fault of the guard's: at the edges, and those that a snapshot shows.
+  void catch_up();
   /// Grows with each write that is reported.
   std::uint64_t writes_seen() const { return m_writes_seen; }
 
@@ -85,6 +77,7 @@ class PageGuard {
  private:
   struct Range {
     Span bytes, pages;
+    bool read_only = false;
     bool is_protected = false;
     bool has_gaps = false;  ///< Protected, but some pages have been opened since.
   };
@@ -104,7 +97,7 @@ class PageGuard {
   mutable std::mutex m_ranges_mutex;  ///< For adding and removing, and for reading without the gate.
   std::atomic<bool> m_watching = false;
   std::vector<Snapshot> m_snapshots;
-  std::vector<Span> m_loans;
+  std::vector<Span> m_loans, m_edges;
   std::uint64_t m_writes_seen = 0;
   std::size_t m_protected_ranges = 0;
   bool m_closed = false;

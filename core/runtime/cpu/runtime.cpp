@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "runtime/cpu/crash_handler.hpp"
+#include "runtime/cpu/edge_watch.hpp"
 #include "runtime/cpu/fault_handler.hpp"
 
 namespace heisen::cudart {
@@ -43,6 +44,15 @@ void prepare_for_the_end(const Runtime& runtime) {
   if (runtime.reporter.is_linked()) install_crash_handlers();
 }
 
+std::vector<Span> edges_to_watch(Runtime& runtime) {
+  if (runtime.guard.edges().empty() || !runtime.reporter.settings().checks) return {};
+  runtime.reporter.note(
+      "a registered range does not fill its pages: at its ends, the host's reads are seen only for a moment "
+      "after each runtime call");
+  if (!edge_watch::has_steps_left() || runtime.dispatcher.has_other_threads()) return {};
+  return runtime.guard.edges();
+}
+
 cudaError_t run_behind_gate(Runtime& runtime, Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) {
   try {
     try {
@@ -66,7 +76,9 @@ cudaError_t run_behind_gate(Runtime& runtime, Needs needs, cudaError_t (*run)(Ru
 
 Runtime& Runtime::get() {
   static Runtime* const runtime = [] {
-    instance = new Runtime;
+    // Not on the heap, whose pages the program may register.
+    alignas(Runtime) static std::array<std::byte, sizeof(Runtime)> room;
+    instance = new (room.data()) Runtime;
     owner = getpid();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     return instance.load();
@@ -85,15 +97,18 @@ cudaError_t enter(Needs needs, cudaError_t (*run)(Runtime&, void*), void* body) 
   if (is_orphan) return last_error() = cudaErrorInitializationError;
   if (Gate::is_held_here()) return cudaErrorNotPermitted;  // From a host callback.
   Runtime& runtime = Runtime::get();
-  const std::lock_guard lock(runtime.gate);
+  std::unique_lock lock(runtime.gate);
   runtime.background.notice_call();
-  runtime.guard.compare_snapshots();
+  runtime.guard.catch_up();
   const std::uint64_t enqueued = runtime.dispatcher.enqueued();
   const cudaError_t result = run_behind_gate(runtime, needs, run, body);
   if (runtime.dispatcher.enqueued() != enqueued) runtime.host_watch.on_new_work();
   if (result != cudaSuccess && result != cudaErrorNotReady) last_error() = result;
   if (runtime.guard.watches_anything()) install_fault_handlers();
   runtime.background.start_if_needed();
+  const std::vector<Span> edges = edges_to_watch(runtime);
+  lock.unlock();
+  if (!edges.empty()) edge_watch::start(edges);
   return result;
 }
 

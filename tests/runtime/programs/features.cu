@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -107,6 +108,63 @@ void callback_holds_its_stream() {
   may_go = true;
   CUDA(cudaStreamSynchronize(stream));
   EXPECT(*held == 2);
+}
+
+void callback_says_work_is_done() {
+  static std::atomic<int> done = 0;
+  int* data = pinned_zeros();
+  for (int round = 1; round <= 20; ++round) {
+    cudaStream_t stream = new_stream();
+    add<<<1, 32, 0, stream>>>(data, 1);
+    CUDA(cudaLaunchHostFunc(
+        stream, [](void*) { ++done; }, nullptr));
+    while (done != round) usleep(100);
+    EXPECT(data[0]++ == 2 * round - 1);
+  }
+}
+
+void many_managed_buffers() {
+  std::vector<int*> buffers(3000);
+  for (int*& buffer : buffers) CUDA(cudaMallocManaged(&buffer, sizeof(int)));
+  for (int i = 0; i < 1000; ++i) {
+    *buffers[i] = i;
+    add<<<1, 1>>>(buffers[i], 1);
+    if (i % 2 == 0) continue;
+    CUDA(cudaDeviceSynchronize());
+    EXPECT(*buffers[i] == i + 1);
+  }
+}
+
+void host_and_kernel_share_a_buffer() {
+  constexpr int count = 1 << 18, devices_part = 33 * 32;
+  int* data = pinned_zeros(count);
+  fill<<<33, 32>>>(data, 1);
+  std::fill(data + devices_part, data + count, 1);
+  EXPECT(std::accumulate(data + devices_part, data + count, 0) == count - devices_part);
+  CUDA(cudaDeviceSynchronize());
+  EXPECT(data[0] == 1);
+}
+
+/// The neighbours of each range are used, and handed to the system, while it is in flight.
+void small_registered_ranges() {
+  struct Neighbours {
+    char text[8] = "/";
+    int range[32] = {};
+    int after = 0;
+  };
+  static Neighbours in_data;
+  Neighbours on_stack;
+  for (Neighbours* place : {&in_data, &on_stack, new Neighbours}) {
+    CUDA(cudaHostRegister(place->range, sizeof place->range, cudaHostRegisterMapped));
+    for (int round = 1; round <= 3; ++round) {
+      add<<<1, 32>>>(place->range, 1);
+      ++place->after;
+      EXPECT(chdir(place->text) == 0);
+      CUDA(cudaDeviceSynchronize());
+      EXPECT(place->range[31] == round && place->after == round);
+    }
+    CUDA(cudaHostUnregister(place->range));
+  }
 }
 
 void managed_memory() {
@@ -232,6 +290,37 @@ void built_graph() {
   EXPECT(cudaGraphExecUpdate(executable, child, &update) == cudaErrorGraphExecUpdateFailure);
 }
 
+void graph_of_generic_nodes() {
+  int* result = pinned_zeros();
+  cudaGraph_t graph;
+  cudaGraphNode_t made, filled, copied, freed;
+  CUDA(cudaGraphCreate(&graph, 0));
+  cudaMemAllocNodeParams memory{};
+  memory.poolProps.allocType = cudaMemAllocationTypePinned;
+  memory.poolProps.location = {cudaMemLocationTypeDevice, 0};
+  memory.bytesize = 32 * sizeof(int);
+  CUDA(cudaGraphAddMemAllocNode(&made, graph, nullptr, 0, &memory));
+  int value = 5;
+  void* arguments[] = {&memory.dptr, &value};
+  cudaGraphNodeParams node{};
+  node.type = cudaGraphNodeTypeKernel;
+  node.kernel = {reinterpret_cast<void*>(fill), 1, 32, 0, arguments, nullptr};
+  CUDA(cudaGraphAddNode(&filled, graph, &made, nullptr, 1, &node));
+  CUDA(cudaGraphAddMemcpyNode1D(&copied, graph, &filled, 1, result, memory.dptr, 4, cudaMemcpyDefault));
+  CUDA(cudaGraphAddMemFreeNode(&freed, graph, &copied, 1, memory.dptr));
+
+  cudaKernelNodeParams kernel{};
+  CUDA(cudaGraphKernelNodeGetParams(filled, &kernel));
+  EXPECT(kernel.func == node.kernel.func && kernel.blockDim.x == 32);
+  value = *static_cast<int*>(kernel.kernelParams[1]) + 1;
+  arguments[0] = kernel.kernelParams[0];
+  kernel.kernelParams = arguments;
+  CUDA(cudaGraphKernelNodeSetParams(filled, &kernel));
+  CUDA(cudaGraphLaunch(instantiate(graph), nullptr));
+  CUDA(cudaDeviceSynchronize());
+  EXPECT(*result == 6);
+}
+
 void cooperative_launch() {
   cudaDeviceProp device{};
   int each = 0;
@@ -328,6 +417,12 @@ void system_calls() {
   EXPECT(pread(file, buffer + 1, 10, 0) == 10 && buffer[2] == 'x');
   EXPECT(syscall(SYS_pread64, file, buffer + 8, 10, 0) == 10 && buffer[9] == 'x');
   EXPECT(syscall(SYS_getcwd, buffer, bytes) > 0 && buffer[0] == '/');
+  add<<<1, 32>>>(busy, 1);
+  EXPECT(stat(buffer, reinterpret_cast<struct stat*>(buffer + 8192)) == 0);
+  std::FILE* zeros = std::fopen("/dev/zero", "r");
+  EXPECT(std::setvbuf(zeros, reinterpret_cast<char*>(pinned_zeros(1024)), _IOFBF, 4096) == 0);
+  add<<<1, 32>>>(busy, 1);
+  EXPECT(std::fgetc(zeros) == 0);
   std::rewind(stream);
   EXPECT(std::fread(buffer, 1, bytes, stream) == bytes && buffer[0] == 0);
   CUDA(cudaMalloc(reinterpret_cast<void**>(buffer), 4));  // The runtime itself writes there.
@@ -383,6 +478,11 @@ int main(int argc, char** argv) {
                    CASE(queries),
                    CASE(callbacks),
                    CASE(callback_holds_its_stream),
+                   CASE(callback_says_work_is_done),
+                   CASE(many_managed_buffers),
+                   CASE(host_and_kernel_share_a_buffer),
+                   CASE(small_registered_ranges),
+                   CASE(graph_of_generic_nodes),
                    CASE(managed_memory),
                    CASE(stream_ordered_memory),
                    CASE(pitched_copies),

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <thread>
 #include <vector>
 
 #include "cases.cuh"
@@ -75,11 +77,80 @@ void file_read_into_source() {
 void small_registered_range() {
   static int range[4], neighbour;
   CUDA(cudaHostRegister(range, sizeof range, 0));
-  copy_one<<<1, 1>>>(device_zeros(), range);  // small_registered_range
-  neighbour = range[fixed ? 1 : 0] = 1;
+  copy_one<<<1, 1>>>(device_zeros(), range);
+  neighbour = range[fixed ? 1 : 0] = 1;  // small_registered_range
   finish();
   CUDA(cudaHostUnregister(range));
   sink = neighbour;
+}
+
+void registered_range_written_much_later() {
+  static int range[4];
+  CUDA(cudaHostRegister(range, sizeof range, 0));
+  copy_one<<<1, 1>>>(device_zeros(), range);  // registered_range_written_much_later
+  usleep(1);
+  range[fixed ? 1 : 0] = 1;
+  CUDA(cudaHostUnregister(range));
+}
+
+void registered_stack_read_early() {
+  int range[32] = {}, *data = device_zeros();
+  CUDA(cudaHostRegister(range, sizeof range, 0));
+  add<<<1, 32>>>(data, 1);
+  CUDA(cudaMemcpyAsync(range, data, sizeof range, cudaMemcpyDeviceToHost));
+  wait_if_fixed();
+  sink = range[3];  // registered_stack_read_early
+  CUDA(cudaHostUnregister(range));
+}
+
+void one_word_among_many_read() {
+  int *host = pinned_zeros(1024), *data = device_zeros();
+  add<<<1, 32>>>(data, 1);
+  CUDA(cudaMemcpyAsync(host + 900, data, sizeof(int), cudaMemcpyDeviceToHost));
+  for (int i = 0; i < (fixed ? 900 : 901); ++i) sink = host[i];  // one_word_among_many_read
+  finish();
+}
+
+void host_dies_of_early_read() {
+  step_progress<<<1, 1>>>();
+  wait_if_fixed();
+  if (progress != 1) std::abort();  // host_dies_of_early_read
+}
+
+void host_uses_freed_buffer() {
+  int* data = pinned_zeros();
+  fill<<<1, 32>>>(data, 1);
+  CUDA(fixed ? cudaDeviceSynchronize() : cudaFreeHost(data));
+  sink = *data;  // host_uses_freed_buffer
+}
+
+void host_overruns_buffer() {
+  int* data = pinned_zeros(16384);
+  fill<<<1, 32>>>(data, 1);
+  data[fixed ? 16383 : 16384] = 1;  // host_overruns_buffer
+}
+
+void host_reads_device_memory() {
+  int* data = device_zeros();
+  fill<<<1, 32>>>(data, 1);
+  sink = fixed ? fetch(data) : *data;  // host_reads_device_memory
+}
+
+void streams_of_two_threads() {
+  int* data = device_zeros(64);
+  const auto work = [](int* part) {
+    cudaStream_t stream = new_stream();
+    add<<<1, 32, 0, stream>>>(part, 1);  // streams_of_two_threads
+    CUDA(cudaStreamSynchronize(stream));
+  };
+  std::atomic<bool> begun = false;
+  std::thread other([&] {
+    begun = true;
+    work(data);
+  });
+  while (!begun) std::this_thread::yield();
+  work(data + (fixed ? 32 : 0));
+  other.join();
 }
 
 void large_registered_range() {
@@ -157,6 +228,24 @@ void refusal_overwritten() {
   cudaGetLastError();
 }
 
+void stream_destroyed_too_soon() {
+  cudaStream_t stream = new_stream();
+  if (!fixed) CUDA(cudaStreamDestroy(stream));
+  fill<<<1, 32, 0, stream>>>(device_zeros(), 1);  // stream_destroyed_too_soon
+}
+
+void wrong_direction() {
+  int *data = device_zeros(), host = 0;
+  cudaMemcpy(data, &host, sizeof host, cudaMemcpyDeviceToHost);  // wrong_direction
+}
+
+void freed_twice() {
+  int* data = device_zeros();
+  fill<<<1, 32>>>(data, 1);
+  CUDA(cudaFree(data));
+  cudaFree(fixed ? nullptr : data);  // freed_twice
+}
+
 void copy_overruns() {
   int *data = device_zeros(), host[33] = {};
   add<<<1, 32>>>(data, 1);
@@ -211,11 +300,6 @@ void library_loaded_later() {
   EXPECT(dlopen(std::getenv("LIBRARY"), RTLD_NOW) != nullptr);
 }
 
-void host_reads_device_memory() {
-  fill<<<1, 32>>>(pinned_zeros(), 1);
-  sink = *device_zeros();
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -226,6 +310,16 @@ int main(int argc, char** argv) {
                    CASE(one_element_too_far),
                    CASE(file_read_into_source),
                    CASE(small_registered_range),
+                   CASE(registered_range_written_much_later),
+                   CASE(registered_stack_read_early),
+                   CASE(one_word_among_many_read),
+                   CASE(host_dies_of_early_read),
+                   CASE(host_uses_freed_buffer),
+                   CASE(host_overruns_buffer),
+                   CASE(streams_of_two_threads),
+                   CASE(stream_destroyed_too_soon),
+                   CASE(wrong_direction),
+                   CASE(freed_twice),
                    CASE(large_registered_range),
                    CASE(memset_does_not_block),
                    CASE(device_copy_does_not_block),
