@@ -7,6 +7,7 @@
 #include "checks/faults.hpp"
 #include "checks/races/race_detector.hpp"
 #include "checks/values/definedness.hpp"
+#include "findings/source_names.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -81,7 +82,9 @@ class Checker::Checks final : public cpu::Observer {
   void grid_started(cpu::Grid& grid) override {
     grid.observed = settings.checks;
     if (!grid.observed) return;
-    const cpu::Scrutiny scrutiny = grid.task.request.scrutiny;
+    // A kernel that --kernel leaves out is still followed, so that what it writes counts as written.
+    const bool selected = findings::is_selected_kernel(settings.kernels, grid.kernel.info.name);
+    const cpu::Scrutiny scrutiny = selected ? grid.task.request.scrutiny : cpu::Scrutiny::none;
     auto& checks = grid.attachments.get<GridChecks>();
     checks.reports_values = scrutiny != cpu::Scrutiny::none;
     if (scrutiny == cpu::Scrutiny::full) checks.races = m_races.grid_started(grid);

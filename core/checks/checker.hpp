@@ -21,7 +21,7 @@ class Checker {
 
   cpu::Observer& observer();
 
-  /// Takes `checks`. Call it while the device is idle.
+  /// Takes `checks` and `kernels`. Call it while the device is idle.
   void configure(const control::BackendSettings& settings);
   /// Called after each new finding, gap or note, from inside the device's calls.
   void on_news(std::function<void()> listener);

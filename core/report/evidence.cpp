@@ -58,6 +58,9 @@ void find_sources(Evidence& evidence, const std::string& binary) {
         if (const fs::path found = fs::canonical(folder / location.file, missing); !missing)
           location.file = found;
       }
+      if (location.file.find("/../") == std::string::npos) continue;
+      std::error_code missing;
+      if (const fs::path found = fs::canonical(location.file, missing); !missing) location.file = found;
     }
   }
 }
@@ -65,6 +68,10 @@ void find_sources(Evidence& evidence, const std::string& binary) {
 void sift(Evidence& evidence, const Criteria& criteria) {
   evidence.suppressed += std::erase_if(
       evidence.findings, [&](const Finding& finding) { return criteria.suppressions.hides(finding); });
+  // A symptom may be seen before its cause is caught, as on a GPU, or in an earlier run.
+  std::stable_partition(evidence.findings.begin(), evidence.findings.end(), [](const Finding& finding) {
+    return finding.kind != Kind::wrong_result && finding.kind != Kind::output_varies;
+  });
   for (Finding& finding : evidence.findings) {
     if (criteria.strict) finding.severity = Severity::error;
     if (std::ranges::none_of(finding.locations, lacks_line_information)) continue;

@@ -26,7 +26,7 @@ struct Criteria {
   bool unfit = false;         ///< Some binary cannot work on this back end, which excuses a failing status.
 };
 
-/// Applies suppressions and strictness.
+/// Applies suppressions and strictness, and puts causes before symptoms.
 void sift(Evidence& evidence, const Criteria& criteria);
 
 /// The result's own, then each variant's.

@@ -68,6 +68,20 @@ TEST_CASE_FIXTURE(Tree, "the lines around a location are kept, until no finding 
   CHECK(result.sources.empty());
 }
 
+TEST_CASE_FIXTURE(Tree, "a file has one spelling, however the compiler reached it") {
+  const std::string file = write("src/a.cu");
+  Evidence evidence{.findings = {{.locations = {{"../src/a.cu", 1}, {root / "build/../src/a.cu", 1}}}}};
+  report::find_sources(evidence, write("build/tests/program"));
+  for (const Location& location : evidence.findings[0].locations) CHECK(location.file == file);
+}
+
+TEST_CASE("a cause comes before the wrong result that was seen first") {
+  Evidence evidence{.findings = {{Kind::wrong_result}, {Kind::shared_race}, {Kind::out_of_bounds}}};
+  report::sift(evidence, {});
+  CHECK(evidence.findings ==
+        std::vector<Finding>{{Kind::shared_race}, {Kind::out_of_bounds}, {Kind::wrong_result}});
+}
+
 TEST_CASE("-lineinfo is advised only where it would help") {
   Evidence evidence{.findings = {{.locations = {{"a.cu", 1, "read"}, {.role = "unseen write"}}}}};
   report::sift(evidence, {});

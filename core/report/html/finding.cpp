@@ -86,13 +86,10 @@ Markup listings(const Finding& finding, const Result& result) {
 }
 
 Markup finding_card(const Finding& finding, bool unfolded, const Result& result) {
-  Markup body;
-  if (!finding.advice.empty()) body.add("<p>{}</p>\n", finding.advice);
-  const Markup picture = threads_picture(finding, result.backend == "cpu");
-  if (!finding.locations.empty()) {
-    body.add(R"(<div class="evidence">{}<div>{}{}</div></div>)", picture, locations_list(finding),
-             listings(finding, result));
-  }
+  Markup body(R"(<div class="evidence">{}<div>{}{}</div></div>{})",
+              threads_picture(finding, result.backend == "cpu"), locations_list(finding),
+              finding.advice.empty() ? Markup() : Markup("<p class=\"advice\">{}</p>", finding.advice),
+              listings(finding, result));
   if (!finding.again.empty())
     body.add(R"(<div class="again"><span>Again</span><code>{}</code></div>)", finding.again);
   return Markup(

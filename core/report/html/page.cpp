@@ -73,6 +73,7 @@ Markup contents(const std::vector<Settings>& scenarios) {
 
 /// Runs that are alike: by policy on the CPU back end, and plain or provoked on a GPU.
 Markup run_rates(const std::vector<RunResult>& runs) {
+  if (std::ranges::none_of(runs, &RunResult::failed)) return {};
   std::map<std::string, Rate> rates;
   for (const RunResult& run : runs) {
     if (!run.exit_status && !run.failed) continue;

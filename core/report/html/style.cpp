@@ -76,9 +76,10 @@ nav .badge { display: inline-block; margin-right: .3rem; }
 .runs { width: 100%; margin-top: .5rem; border-collapse: collapse; text-align: left; font-size: .85rem; }
 .runs td { padding: .2rem .5rem .2rem 0; border-top: 1px solid var(--rule); }
 
-.group { display: grid; grid-template-columns: 19rem minmax(0, 1fr); gap: 0 1rem; align-items: center; padding: .35rem 0; border-top: 1px solid var(--rule); }
+.group { display: grid; grid-template-columns: 18rem minmax(0, 1fr); gap: 0 1rem; align-items: center; padding: .35rem 0; border-top: 1px solid var(--rule); }
 .label .faint { font-size: .85rem; }
-.rate { display: grid; grid-template-columns: 23rem minmax(0, 1fr); align-items: center; font-size: .88rem; font-variant-numeric: tabular-nums; }
+.rate .faint { display: inline-block; }
+.rate { display: grid; grid-template-columns: 25rem minmax(0, 1fr); align-items: center; font-size: .84rem; font-variant-numeric: tabular-nums; }
 .rate i:not(:empty) { display: inline-block; width: 4.2rem; color: var(--faint); font-style: normal; }
 .axis { color: var(--faint); font-size: .8rem; }
 .bar { width: calc(100% - 3rem); height: 24px; margin: 0 1.25rem 0 1.75rem; overflow: visible; }
@@ -98,8 +99,11 @@ svg .end { text-anchor: end; }
 
 .finding { margin-top: .75rem; border: 1px solid var(--rule); border-radius: 8px; }
 .finding > summary { padding: .6rem .9rem; }
+.finding > summary .faint { display: inline-block; font-size: .85rem; }
 .finding > .body { padding: .7rem .9rem .9rem; border-top: 1px solid var(--rule); }
-.evidence { display: flex; gap: 1rem 1.5rem; align-items: flex-start; }
+.evidence { display: flex; gap: 1rem 2rem; align-items: center; }
+.advice { margin: 0; }
+.locations + .advice { margin-top: .8rem; padding-left: .8rem; border-left: 3px solid var(--fixed); }
 .evidence > div { flex: 1; min-width: 0; max-width: 100%; }
 .locations li { display: flex; gap: .4rem; align-items: baseline; margin-bottom: .2rem; }
 .side1 { --side: var(--side1); }
@@ -109,11 +113,11 @@ svg .end { text-anchor: end; }
 .file { padding: .3rem .7rem; border-bottom: 1px solid var(--rule); color: var(--faint); }
 .scroll { padding: .3rem 0; overflow-x: auto; }
 .listing table { width: 100%; border-collapse: collapse; white-space: pre; line-height: 1.35; }
-.listing td { padding: 0 0 0 .5rem; }
+.listing td { height: 1.35rem; padding: 0 0 0 .5rem; }
 .listing td:last-child { width: 100%; padding-right: .7rem; }
 .listing th { padding: 0 .3rem; color: var(--faint); font: .78rem var(--mono); text-align: right; user-select: none; }
 .culprit { background: var(--bad-wash); }
-.skip td { height: .7rem; background: linear-gradient(var(--rule), var(--rule)) center / 100% 1px no-repeat; }
+.listing .skip td { height: .7rem; background: linear-gradient(var(--rule), var(--rule)) center / 100% 1px no-repeat; }
 .again { display: flex; gap: .7rem; align-items: baseline; margin-top: .8rem; padding: .45rem .7rem; border-radius: 6px; background: var(--sunk); }
 .again span { flex: none; color: var(--faint); font-size: .8rem; }
 .again code { white-space: pre-wrap; user-select: all; }
@@ -145,6 +149,7 @@ circle.clash { fill: var(--bad); }
 @media (max-width: 46rem) {
   body { padding: 1rem .5rem; }
   section, nav, main > .remarks { padding-inline: .7rem; }
+  h1 { font-size: 1.4rem; }
   .rate, nav li { grid-template-columns: minmax(0, 1fr); }
   .finding > summary, .finding > .body { padding-inline: .6rem; }
 }

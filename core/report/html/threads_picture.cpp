@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<int, 2> lane_x{88, 272};
 constexpr int middle_x = 180, half_width = 76;
-constexpr int barrier_y = 92, event_y = 140, event_height = 42, foot_y = 252;
+constexpr int barrier_y = 92, event_y = 120, event_height = 42, foot_y = 204;
 
 /// SVG text does not wrap. The list beside the picture has all of it.
 std::string clipped(std::string_view text, std::size_t most) {
@@ -29,16 +29,16 @@ bool is_race(Kind kind) {
          kind == Kind::host_race;
 }
 
+/// The actor takes two lines, broken after a comma: "block 2" and "thread 40".
 Markup lane_head(const Location& side, std::size_t lane) {
-  const std::size_t split = side.place ? side.actor.rfind(", ") : std::string::npos;
-  const std::string who =
-      side.actor.empty() ? "another thread" : side.actor.substr(split == std::string::npos ? 0 : split + 2);
+  const std::size_t split = side.actor.rfind(", ");
+  const bool broken = split != std::string::npos;
   return Markup(
       R"(<line class="lane" x1="{0}" x2="{0}" y1="58" y2="{1}"/><path class="arrow" d="M{0} {1}l-4-7h8z"/>)"
       R"(<text class="code" x="{0}" y="14">{2}</text><text x="{0}" y="31">{3}</text>)"
       R"(<text class="strong" x="{0}" y="49">{4}</text>)",
-      lane_x[lane], foot_y, clipped(side.kernel, 23),
-      split == std::string::npos ? "" : clipped(side.actor.substr(0, split), 24), clipped(who, 21));
+      lane_x[lane], foot_y, clipped(side.kernel, 25), broken ? clipped(side.actor.substr(0, split), 24) : "",
+      clipped(side.actor.substr(broken ? split + 2 : 0), 20));
 }
 
 std::string last_barrier_text(const Finding& finding, const ThreadPlace& place) {
@@ -76,7 +76,7 @@ std::string_view caption_of(const Finding& finding, bool one_block, bool barrier
     return "Caught in the act. A GPU does not count barriers.";
   if (!one_block) return "Different blocks: a barrier reaches only the threads of its own.";
   return first.place->barriers_passed == second.place->barriers_passed
-             ? "One block, and no barrier between the two accesses."
+             ? "One block, and no barrier between the accesses."
              : "One block, but the barrier between the accesses does not order them.";
 }
 
@@ -108,7 +108,7 @@ Markup threads_picture(const Finding& finding, bool barriers_counted) {
       event_y + event_height + 24, split_barrier ? "not the same barrier" : "in either order");
   for (std::size_t lane = 0; lane < 2; ++lane) marks += event(sides[lane], lane, event_y);
   const std::string_view caption = caption_of(finding, one_block, barriers_counted);
-  return Markup(R"(<figure class="threads"><svg viewBox="0 0 360 256" role="img"><title>{0}</title>{1}</svg>)"
+  return Markup(R"(<figure class="threads"><svg viewBox="0 0 360 208" role="img"><title>{0}</title>{1}</svg>)"
                 "<figcaption>{0}</figcaption></figure>\n",
                 caption, marks);
 }
