@@ -85,5 +85,6 @@ configure() {
   shift
   [[ ! -f $folder/build.ninja ]] || return 0
   nvcc=$(find_nvcc) || { fetch_nvcc && nvcc=$(find_nvcc); } || fail "The nvcc that was fetched does not run"
-  meson setup "$folder" "$root" -Dnvcc="$nvcc" "$@" </dev/null >&2 || fail "Could not configure $folder"
+  # Compiling a target's files together halves the time to a first result.
+  meson setup "$folder" "$root" -Dnvcc="$nvcc" -Dunity=on -Dunity_size=20 "$@" </dev/null >&2 || fail "Could not configure $folder"
 }

@@ -7,7 +7,7 @@ test_dep = declare_dependency(
   compile_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS'],
   dependencies: [doctest_dep, core_dep])
 # Test code is compiled far more than it is run.
-test_options = ['optimization=0']
+test_options = ['optimization=0', 'unity=off']
 
 test('control', executable('control-test', 'control/messages_test.cpp', 'findings/finding_log_test.cpp',
   dependencies: [test_dep, control_dep], override_options: test_options), suite: 'host')

@@ -18,7 +18,7 @@ constexpr const char* build_and_test = R"(
     cd my-bug
     cp "$SOURCE/examples/doctest/scenario_test.cpp" .
     cat "$SOURCE/examples/doctest/meson.build.add" >>meson.build
-    meson setup build --force-fallback-for=heisenlab -Dheisenlab:nvcc="$CUDACXX"
+    meson setup build --force-fallback-for=heisenlab -Dheisenlab:nvcc="$CUDACXX" $OPTIONS
     meson test -C build --print-errorlogs my-bug suite
 )";
 
@@ -29,7 +29,7 @@ TEST_CASE("from a git URL") {
   shell.must(copy_sources);
   shell.must(R"(sed "s|^url = .*|url = file://$PWD/heisenlab|" "$SOURCE/examples/subproject/heisenlab.wrap" \
                   >my-bug/subprojects/heisenlab.wrap)");
-  shell.must(build_and_test);
+  shell.must(std::string("OPTIONS=") + build_and_test);
 }
 
 TEST_CASE("from the meson dist tarball") {
@@ -40,7 +40,7 @@ TEST_CASE("from the meson dist tarball") {
       mkdir my-bug/subprojects/heisenlab
       tar -xf dist/meson-dist/heisenlab-*.tar.xz -C my-bug/subprojects/heisenlab --strip-components=1
       rm -rf heisenlab dist)");
-  shell.must(build_and_test);
+  shell.must(std::string("OPTIONS='-Dunity=on -Dunity_size=20'") + build_and_test);
 }
 
 }  // namespace heisen::test

@@ -6,6 +6,7 @@ isa_dep = declare_dependency(
     # A multiplication and an addition round twice, and nobody reads errno or the exception flags.
     cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
     # Instrumented loops do not vectorise, and optimising them takes minutes.
-    override_options: get_option('b_sanitize') == 'none' ? [] : ['optimization=0'],
+    # The families use the same names for their own forms, so they cannot share a translation unit.
+    override_options: ['unity=off'] + (get_option('b_sanitize') == 'none' ? [] : ['optimization=0']),
     dependencies: [core_dep, ptx_dep], pic: true, gnu_symbol_visibility: 'hidden'),
   dependencies: [core_dep, ptx_dep])

@@ -40,12 +40,17 @@ cpu_runtime_sources = files(
 )
 
 # The time goes into running kernels, not into these calls, so they are built for a quick build.
-cpu_runtime_lib = static_library('heisen-cpu-runtime', cpu_runtime_sources, generated_exports,
-  cpp_args: ['-DCUDA_ENABLE_DEPRECATED', '-fno-semantic-interposition'],
-  dependencies: [core_dep, cuda_headers_dep], pic: true, override_options: ['optimization=1'])
+# The stubs declare every call in a way of their own, so they cannot share a translation unit.
+cpu_runtime_objects = []
+foreach name, part : {'runtime': [cpu_runtime_sources, []], 'exports': [generated_exports, ['unity=off']]}
+  cpu_runtime_objects += static_library('heisen-cpu-' + name, part[0],
+    cpp_args: ['-DCUDA_ENABLE_DEPRECATED', '-fno-semantic-interposition'],
+    dependencies: [core_dep, cuda_headers_dep], pic: true,
+    override_options: ['optimization=1'] + part[1]).extract_all_objects(recursive: false)
+endforeach
 
 # With the real runtime's SONAME, a preloaded copy meets the program's need for it.
-cpu_backend = shared_module('heisen-cpu', objects: cpu_runtime_lib.extract_all_objects(recursive: false),
+cpu_backend = shared_module('heisen-cpu', objects: cpu_runtime_objects,
   dependencies: [checks_dep, cpu_dep, ptx_dep, control_dep, replay_dep, dl_dep],
   link_args: ['-Wl,-soname,libcudart.so.13', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic-functions', '-Wl,-z,defs',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
