@@ -3,11 +3,6 @@ project('heisenlab', 'cpp',
   meson_version: '>=1.0.1',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'optimization=2', 'debug=false'])
 
-# Before Meson 1.8 a subproject gets its parent's optimisation, and unoptimised kernels take far too long.
-if meson.is_subproject() and get_option('optimization') in ['0', 'g']
-  add_project_arguments('-O2', '-g0', language: 'cpp')
-endif
-
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
 nvcc = get_option('nvcc') != '' ? find_program(get_option('nvcc')) : find_program('nvcc', '/usr/local/cuda/bin/nvcc')

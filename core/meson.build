@@ -1,6 +1,8 @@
 public_includes = include_directories('include')
+# A subproject may get its parent's optimisation level, and an unoptimised executor is far too slow.
+speed_args = meson.is_subproject() and get_option('optimization') in ['0', 'g'] ? ['-O2', '-g0'] : []
 core_dep = declare_dependency(include_directories: [public_includes, include_directories('.')],
-  dependencies: [fmt_dep, threads_dep])
+  compile_args: speed_args, dependencies: [fmt_dep, threads_dep])
 
 # Each folder uses only those above it.
 subdir('os')

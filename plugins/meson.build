@@ -10,6 +10,5 @@ foreach name, scenario : scenarios
   plugins += shared_module(name, cuda_object.process(scenario['source']),
     name_prefix: '', link_language: 'cpp', dependencies: toolkit_runtime_dep,
     install: true, install_dir: support_dir / 'plugins')
-  configure_file(input: scenario['readme'], output: name + '.md', copy: true,
-    install_dir: support_dir / 'plugins')
+  plugins += fs.copyfile(scenario['readme'][0], name + '.md', install: true, install_dir: support_dir / 'plugins')
 endforeach

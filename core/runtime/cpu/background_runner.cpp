@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 constexpr auto silence = 250ms;
 /// A program that has once waited for a callback depends on the clock anyway, and will wait again.
 constexpr auto silence_before_next_callback = 1ms;
-constexpr std::uint64_t slice_steps = 1 << 16;
+constexpr std::uint64_t background_steps = 1 << 16;
 
 void pause(Gate& gate, std::chrono::microseconds length) {
   const Gate::Away away(gate);
@@ -58,7 +58,7 @@ void BackgroundRunner::watch() {
 void BackgroundRunner::run_until_next_call() {
   const std::uint64_t calls = m_calls;
   while (calls == m_calls && has_work() && !m_dispatcher.has_waiters()) {
-    const bool stalled = m_dispatcher.advance(nullptr, slice_steps) == cpu::Progress::stalled;
+    const bool stalled = m_dispatcher.advance(nullptr, background_steps) == cpu::Progress::stalled;
     pause(m_gate, stalled ? 1ms : 0ms);
   }
 }
