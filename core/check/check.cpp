@@ -69,6 +69,7 @@ class Check {
 
     check::SharedInput input;
     const bool several = m_options.runs > 1;
+    if (several && m_backend == Backend::gpu) loader::keep_driver_ready();
     const check::RunRequest request{m_options, m_backend, m_program, several ? &input : nullptr,
                                     several || !m_options.expect_output.empty()};
     const report::Share share = report::share_of(m_options.runs, m_options.shard);

@@ -83,7 +83,15 @@ void ProvokedRuns::explain(std::span<const ProgramRun> runs, const OutputRules& 
   Rate rate{runs.size() - 1, static_cast<std::uint64_t>(std::ranges::count_if(runs, fails))};
   if (!m_request.exact) {
     plan = provoke::shrink(plan, m_explorer.points(), experiment, runs_for_a_candidate);
-    runs_left = std::max(fewest_runs_measuring, m_options.runs);
+    // Watch pauses everywhere, so a plan that fails by holding work back says more: it names a line.
+    if (const auto other = std::find_if(std::next(failed), runs.end(), fails);
+        plan.features.has(gpu::Feature::watch) && other != runs.end()) {
+      gpu::Plan holding = gpu::Plan::parse(other->settings.plan);
+      holding.features.set(gpu::Feature::watch, false);
+      if (experiment(holding, 1).failures > 0)
+        plan = provoke::shrink(holding, m_explorer.points(), experiment, runs_for_a_candidate);
+    }
+    runs_left = std::max(fewest_runs_measuring, m_options.runs / 2);
     deadline = os::deadline_after(most_seconds_shrinking);
     rate = experiment(plan, runs_left);
   }
@@ -92,7 +100,7 @@ void ProvokedRuns::explain(std::span<const ProgramRun> runs, const OutputRules& 
   say(provoke::describe(plan, m_explorer.points(), rate, "runs"));
   finding->again = again(plan.text(), rate.trials + 1);
   for (control::HoldPoint& point : provoke::held_points(plan, m_explorer.points())) {
-    point.location.actor = "held back";
+    point.location.role = "held-back " + point.location.role;
     finding->locations.push_back(std::move(point.location));
   }
 }

@@ -48,8 +48,11 @@ class Provocation {
   /// Returns the plan that broke it, if one did.
   std::optional<Plan> break_variant() {
     const bool needs_no_plan = nearly_always(m_result.rate());
-    auto [plan, explored] = explore();
+    auto [plan, explored] = explore(true);
     if (explored.failures > 0 && !needs_no_plan && !m_exact) {
+      // Watch pauses everywhere, so a plan that does as well without it says more: it names a line.
+      if (plan.features.has(gpu::Feature::watch))
+        if (auto [other, rate] = explore(false); rate.failures >= explored.failures) plan = std::move(other);
       start_stage(false);
       plan = provoke::shrink(
           plan, m_explorer.points(), [this](const Plan& p, std::uint64_t n) { return run(p, n); },
@@ -101,11 +104,12 @@ class Provocation {
     return harmful;
   }
 
-  std::pair<Plan, Rate> explore() {
+  std::pair<Plan, Rate> explore(bool with_watch) {
     start_stage(false);
     std::pair best{m_explorer.plan(0), Rate{}};
     for (std::uint64_t index = 0; index < plans_explored && !nearly_always(best.second); ++index) {
-      const Plan plan = m_explorer.plan(index);
+      Plan plan = m_explorer.plan(index);
+      if (!with_watch) plan.features.set(gpu::Feature::watch, false);
       const Rate rate = run(plan, trials_exploring);
       if (rate.trials == 0) break;
       if (rate.failures > best.second.failures) best = {plan, rate};

@@ -81,6 +81,8 @@ Backend choose_backend(const Options& options, Result& result) {
   return chosen;
 }
 
+void keep_driver_ready() { call_driver("cuInit", 0U); }
+
 std::optional<int> gpu_architecture(unsigned ordinal) {
   constexpr int major_attribute = 75;
   constexpr int minor_attribute = 76;

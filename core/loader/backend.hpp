@@ -17,6 +17,9 @@ namespace heisen::loader {
 /// device.
 Backend choose_backend(const Options& options, Result& result);
 
+/// Starts the driver in this process. Processes that start while it is up get their contexts sooner.
+void keep_driver_ready();
+
 /// The compute capability of a GPU, such as 90. This does start the driver.
 std::optional<int> gpu_architecture(unsigned ordinal);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 #include "findings/source_names.hpp"
 
@@ -88,8 +89,15 @@ gpu::Plan Explorer::plan(std::uint64_t index) const {
   plan.density = densities.at(index / 2 % densities.size());
   plan.choice = draw >> 48;
   if (index % 2 == 0 && index != 0) {
-    add_point_in_turn(plan, false, index / 2 - 1);
-    add_point_in_turn(plan, true, index / 2 - 1);
+    const std::uint64_t turn = index / 2 - 1;
+    add_point_in_turn(plan, false, turn);
+    add_point_in_turn(plan, true, turn);
+    // A line's first turn holds back every warp, since a single thread may be all that runs it.
+    if (std::cmp_less(turn, std::ranges::count(m_points, false, &control::HoldPoint::on_host))) {
+      plan.unit = Unit::warp;
+      plan.share = 100;
+      plan.delay_ns = std::max(plan.delay_ns, 2 * delay_scale_ns);
+    }
   }
   return plan;
 }

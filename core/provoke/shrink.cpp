@@ -29,9 +29,7 @@ class Shrinker {
     // A plan that seldom fails cannot tell a good step from a bad one.
     if (m_rate < 0.5) sharpen();
     if (m_rate == 0) return m_plan;
-    for (const Feature feature : {Feature::streams, Feature::delays, Feature::watch, Feature::poison,
-                                  Feature::copies, Feature::guards})
-      drop(feature);
+    drop_features();
     drop_points();
     sharpen();
     return m_plan;
@@ -76,10 +74,20 @@ class Shrinker {
     return adopt_if(candidate, m_rate >= good_enough ? m_rate - tolerated_loss : m_rate * 0.75);
   }
 
-  void drop(Feature feature) {
-    Plan candidate = m_plan;
-    candidate.features.set(feature, false);
-    adopt_smaller(candidate);
+  /// Most failures have one cause, and a wrong guess is soon seen to be wrong.
+  void drop_features() {
+    constexpr std::array likeliest_first = {Feature::poison, Feature::delays, Feature::streams,
+                                            Feature::copies, Feature::guards, Feature::watch};
+    for (const Feature feature : likeliest_first) {
+      Plan candidate = m_plan;
+      candidate.features = m_plan.features & gpu::Features{feature};
+      if (adopt_smaller(candidate)) return;
+    }
+    for (auto feature = likeliest_first.rbegin(); feature != likeliest_first.rend(); ++feature) {
+      Plan candidate = m_plan;
+      candidate.features.set(*feature, false);
+      adopt_smaller(candidate);
+    }
   }
 
   bool try_parts(std::size_t parts, bool alone) {

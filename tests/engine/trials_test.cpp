@@ -36,6 +36,15 @@ TEST_CASE("each oracle passes what is right and names what is wrong") {
   CHECK(finding.locations.at(0).text.starts_with("setup.expect_near("));
 }
 
+TEST_CASE("set-ups that share a verifying kernel each have every trial judged" *
+          doctest::skip(backend() != Backend::gpu)) {
+  constexpr std::uint64_t trials = 800'003;
+  const Result result =
+      run_scenarios(probe_options({"oracle-restored", "oracle-far", "oracle-descending"}, trials));
+  for (const VariantResult& variant : result.scenarios.at(0).variants)
+    CHECK(variant.rate() == Rate{trials, variant.role == Role::buggy ? trials : 0});
+}
+
 TEST_CASE("one bad trial is counted once, under its number") {
   const VariantResult variant = variant_named(run_scenarios(probe_options({"wrong-once"}, 20)), "wrong-once");
   CHECK(variant.rate() == Rate{20, 1});

@@ -88,7 +88,7 @@ TEST_CASE("one run poisons undefined values") {
 
 TEST_CASE("a search finds the line to hold back") {
   for (const char* name : {"missing-barrier", "streams"}) {
-    const Result result = check({name}, 8);
+    const Result result = check({name}, 10);
     INFO(terminal_report(result, false));
     CHECK_FALSE(result.runs.at(0).failed);
     const auto wrong = std::ranges::find(result.findings, Kind::wrong_result, &Finding::kind);

@@ -71,14 +71,15 @@ TEST_CASE("poison varies, has zero and NaN, and is never the guard's byte") {
   CHECK_FALSE(bytes.contains(gpu::guard_byte));
 }
 
-TEST_CASE("the explorer keeps to what is allowed, and holds back every point alone") {
+TEST_CASE("the explorer keeps to what is allowed, and holds back all threads at each line alone") {
   Explorer explorer({Features{Feature::delays, Feature::watch}}, 1, 1000);
   explorer.learn(points());
   std::set<gpu::PointId> alone;
   for (std::uint64_t index = 0; index < 30; ++index) {
     const Plan plan = explorer.plan(index);
     CHECK((plan.features & Features{Feature::poison, Feature::streams}).empty());
-    if (const auto held = held_points(plan, points()); held.size() == 1) alone.insert(held[0].id);
+    if (const auto held = held_points(plan, points()); held.size() == 1 && plan.share == 100)
+      alone.insert(held[0].id);
   }
   CHECK(alone.size() == 12);
 }

@@ -116,20 +116,20 @@ std::uint64_t Bench::working_bytes() const {
   return bytes;
 }
 
-void Bench::enqueue_trial() {
+void Bench::enqueue_trial(cudaStream_t stream) {
   constexpr const char* doing = "ordering a trial's streams";
-  if (!m_side_streams.empty()) require(cudaEventRecord(m_started.get(), stream()), doing);
+  if (!m_side_streams.empty()) require(cudaEventRecord(m_started.get(), stream), doing);
   for (const SideStream& side : m_side_streams)
     require(cudaStreamWaitEvent(side.stream.get(), m_started.get()), doing);
 
   backend().set_phase(HEISEN_PHASE_TRIAL);
-  m_run(m_trial.get(), stream());
+  m_run(m_trial.get(), stream);
   backend().set_phase(HEISEN_PHASE_VERIFY);
   if (m_failure) throw std::runtime_error(*std::exchange(m_failure, std::nullopt));
 
   for (const SideStream& side : m_side_streams) {
     require(cudaEventRecord(side.done.get(), side.stream.get()), doing);
-    require(cudaStreamWaitEvent(stream(), side.done.get()), doing);
+    require(cudaStreamWaitEvent(stream, side.done.get()), doing);
   }
 }
 

@@ -27,9 +27,9 @@ class Bench {
   /// How much device memory its trials go through.
   std::uint64_t working_bytes() const;
 
-  /// Enqueues one trial, with the set-up's further streams starting from this one and joining it again.
+  /// Enqueues one trial, with the set-up's further streams starting from `stream` and joining it again.
   /// Throws std::runtime_error when the scenario's code throws.
-  void enqueue_trial();
+  void enqueue_trial(cudaStream_t stream);
 
  private:
   struct SideStream {

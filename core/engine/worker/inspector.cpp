@@ -131,7 +131,8 @@ void Inspector::lay_out(Image& image, std::size_t most_trials) {
   }
   m_restoring = image.add_table(restoring);
   m_verifying = image.add_table(verifying);
-  m_fused = image.add_table(fuse(restoring, verifying));
+  m_fused_on_host = fuse(restoring, verifying);
+  m_fused = image.add_table(m_fused_on_host);
 }
 
 void Inspector::restore(cudaStream_t stream) const {
@@ -146,7 +147,7 @@ void Inspector::verify(std::size_t slot, cudaStream_t stream) const {
 }
 
 void Inspector::verify_and_restore(std::size_t slot, cudaStream_t stream) const {
-  if (m_fused.count == 0) {
+  if (!can_fuse()) {
     verify(slot, stream);
     restore(stream);
     return;
@@ -154,6 +155,24 @@ void Inspector::verify_and_restore(std::size_t slot, cudaStream_t stream) const 
   run_predicates(stream);
   enqueue_sweep(m_fused, m_complaints + slot * m_oracles.size(), stream);
   forget_outputs(stream);
+}
+
+Inspector::Joint Inspector::join(std::vector<const Inspector*> members) {
+  std::vector<Region> regions;
+  std::uint32_t oracles = 0;
+  for (const Inspector* member : members) {
+    for (const Region& region : member->m_fused_on_host) regions.emplace_back(region).oracle += oracles;
+    oracles += member->m_oracles.size();
+  }
+  DeviceMemory memory = allocate_device(regions.size() * sizeof(Region));
+  const RegionTable table = Image(memory.get()).add_table(regions);
+  return {std::move(members), std::move(memory), table};
+}
+
+void Inspector::verify_and_restore(const Joint& joint, std::size_t slot, cudaStream_t stream) const {
+  for (const Inspector* member : joint.members) member->run_predicates(stream);
+  enqueue_sweep(joint.table, m_complaints + slot * m_oracles.size(), stream);
+  for (const Inspector* member : joint.members) member->forget_outputs(stream);
 }
 
 void Inspector::run_predicates(cudaStream_t stream) const {

@@ -17,6 +17,17 @@ class Inspector {
   /// One kernel for both, unless oracles overlap or need the whole result at once.
   void verify_and_restore(std::size_t slot, cudaStream_t stream) const;
 
+  bool can_fuse() const { return m_fused.count != 0; }
+  /// Several set-ups' fused regions as one table, whose complaints follow one another.
+  struct Joint {
+    std::vector<const Inspector*> members;
+    DeviceMemory memory;
+    RegionTable table;
+  };
+  static Joint join(std::vector<const Inspector*> members);
+  /// One kernel for a trial of each member. Their complaints go here, from `slot` on.
+  void verify_and_restore(const Joint& joint, std::size_t slot, cudaStream_t stream) const;
+
   void clear_complaints(std::size_t trials, cudaStream_t stream) const;
   /// Copies trials x oracles complaints.
   void fetch_complaints(std::size_t trials, Complaint* to, cudaStream_t stream) const;
@@ -35,7 +46,8 @@ class Inspector {
   std::uint64_t m_device_bytes = 0;
   RegionTable m_restoring;
   RegionTable m_verifying;
-  RegionTable m_fused;                 ///< Empty when the two cannot be fused.
+  RegionTable m_fused;  ///< Empty when the two cannot be fused.
+  std::vector<Region> m_fused_on_host;
   std::vector<std::uint8_t*> m_flags;  ///< By oracle; null but for predicates.
   Complaint* m_complaints = nullptr;
 };

@@ -68,7 +68,7 @@ class JobRun {
     inspector.restore(bench.stream());
     require(cudaStreamSynchronize(bench.stream()), "restoring the buffers");
 
-    bench.enqueue_trial();
+    bench.enqueue_trial(bench.stream());
     require(cudaDeviceSynchronize(), "running a trial");
 
     std::vector<Complaint> complaints(bench.oracles().size());
@@ -92,9 +92,9 @@ class JobRun {
     // A graph would leave a refused launch out, and the error with it.
     if (m_refused || m_tally.trials_left() < fewest) return;
     const BatchShape shape = choose_shape(m_benches.front(), m_tally.trials_left(), trial_time, provoked);
-    while (m_benches.size() < shape.benches) add_bench();
+    while (m_benches.size() < shape.lanes * shape.benches_in_a_lane) add_bench();
     const Seeding seeding = [this](std::uint64_t trial) { begin_trial(trial); };
-    if (run_batched_trials(m_benches, shape.trials, provoked ? seeding : nullptr, m_tally)) return;
+    if (run_batched_trials(m_benches, shape, provoked ? seeding : nullptr, m_tally)) return;
     m_tally.add_note(
         "it is declared self-contained, but its trial cannot be captured as a graph, so it ran plainly");
   }

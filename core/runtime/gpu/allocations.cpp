@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/gpu/launch.hpp"
+
 namespace heisen::gpu {
 
 BufferView Allocation::view() const {
-  Location place = made_at.user_line();
+  Location place = remembered_line(made_at);
   place.role = "allocation";
   return {reinterpret_cast<std::uint64_t>(address), bytes, element_bytes, name, std::move(place), guarded};
 }
@@ -89,6 +91,10 @@ std::vector<runtime::ReplayBuffer> Allocations::replay_buffers() const {
     buffers.push_back({allocation.address, allocation.bytes, allocation.element_bytes,
                        allocation.name.empty() ? allocation.view().title() : allocation.name});
   return buffers;
+}
+
+bool Allocations::are_all_on(int device) const {
+  return std::ranges::all_of(m_live, [&](const auto& entry) { return entry.second.device == device; });
 }
 
 void Allocations::forget_device(int device) {

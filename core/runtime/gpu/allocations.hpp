@@ -46,6 +46,7 @@ class Allocations {
   std::vector<Finding> check_all_bands();
 
   std::vector<runtime::ReplayBuffer> replay_buffers() const;
+  bool are_all_on(int device) const;
   /// For cudaDeviceReset.
   void forget_device(int device);
 

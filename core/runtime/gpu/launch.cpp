@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 namespace heisen::gpu {
 namespace {
@@ -46,6 +48,17 @@ std::string broken_limit(const Launch& launch) {
 
 }  // namespace
 
+Location remembered_line(const findings::HostStack& stack) {
+  constexpr std::size_t most_remembered = 1024;
+  static auto* const known = new std::map<decltype(stack.frames), Location>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (known->size() == most_remembered) known->clear();
+  const auto [entry, is_new] = known->try_emplace(stack.frames);
+  if (is_new) entry->second = stack.user_line();
+  return entry->second;
+}
+
 findings::HostStack stack_from(const void* caller) {
   findings::HostStack stack = findings::HostStack::capture();
   // The frame that this replaces is inside this library.
@@ -55,11 +68,18 @@ findings::HostStack stack_from(const void* caller) {
 }
 
 Location host_line(const findings::HostStack& stack, std::string role, std::string kernel) {
-  Location location = stack.user_line();
+  Location location = remembered_line(stack);
   location.role = std::move(role);
   location.actor = "the host";
   location.kernel = std::move(kernel);
   return location;
+}
+
+Location line_of(const Launch& launch, std::string kernel) {
+  // Unwinding is slow too, and is needed only when a library made the call.
+  const findings::HostStack caller{{reinterpret_cast<std::uintptr_t>(launch.caller)}, 1};
+  const bool is_users = !remembered_line(caller).file.empty();
+  return host_line(is_users ? caller : stack_from(launch.caller), "launch", std::move(kernel));
 }
 
 bool is_refusal(cudaError_t error) {
@@ -76,7 +96,7 @@ Finding refused_launch(const Launch& launch, const std::string& kernel, cudaErro
           .advice =
               "The launch was refused, so the kernel never ran, and nothing noticed. Call cudaGetLastError() "
               "after each launch.",
-          .locations = {host_line(stack_from(launch.caller), "launch", kernel)}};
+          .locations = {line_of(launch, kernel)}};
 }
 
 std::optional<Finding> device_fault(cudaError_t error) {

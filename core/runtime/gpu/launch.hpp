@@ -22,7 +22,11 @@ struct Launch {
 
 /// The stack of the current call, with `caller` first.
 findings::HostStack stack_from(const void* caller);
+/// The stack's `user_line`. Reading line tables takes longer than a small trial, so answers are kept.
+Location remembered_line(const findings::HostStack& stack);
 Location host_line(const findings::HostStack& stack, std::string role, std::string kernel = {});
+/// The host line of the launch that is being made.
+Location line_of(const Launch& launch, std::string kernel);
 
 /// The finding for a refused launch, with the limit that it broke.
 Finding refused_launch(const Launch& launch, const std::string& kernel, cudaError_t error);

@@ -136,7 +136,8 @@ std::vector<Finding> LoadedTwin::new_findings(const Allocations& allocations, bo
   const auto launch = [&](std::uint16_t tag) {
     if (tag > m_origins.size()) return LaunchView{};
     const Origin& origin = m_origins[tag - 1];
-    return LaunchView{as_array(origin.grid), as_array(origin.block), host_line(origin.stack, "launch")};
+    return LaunchView{as_array(origin.grid), as_array(origin.block),
+                      host_line(origin.stack, "launch", findings::short_name(m_rewritten.name))};
   };
   return diagnose(m_rewritten, fresh,
                   {[&](std::uint64_t address) { return allocations.around(address); }, launch, with_bounds});

@@ -1,35 +1,10 @@
 // What happens to a launch or a transfer in the trial phase.
-#include <cstdlib>
-#include <cstring>
-
 #include "findings/source_names.hpp"
+#include "runtime/gpu/gather.hpp"
 #include "runtime/gpu/session.hpp"
 #include "runtime/replay.hpp"
 
 namespace heisen::gpu {
-namespace {
-
-/// Small buffers go through page-locked memory, so that there is one wait for them all.
-bool gather_small(const std::vector<runtime::ReplayBuffer>& buffers, std::byte* to, std::size_t bytes) {
-  constexpr std::size_t room = 1 << 20, page = 4096;
-  if (bytes == 0 || bytes > room) return false;
-  static std::mutex mutex;
-  static auto* const staging = static_cast<std::byte*>(std::aligned_alloc(page, room));
-  const std::lock_guard lock(mutex);
-  // cudaDeviceReset undoes the registration.
-  if (unsigned flags = 0; REAL(cudaHostGetFlags)(&flags, staging) != cudaSuccess)
-    REAL(cudaHostRegister)(staging, room, cudaHostRegisterPortable);
-  std::byte* next = staging;
-  for (const runtime::ReplayBuffer& buffer : buffers) {
-    REAL(cudaMemcpyAsync)(next, buffer.address, buffer.bytes, cudaMemcpyDefault, nullptr);
-    next += buffer.bytes;
-  }
-  REAL(cudaStreamSynchronize)(nullptr);
-  std::memcpy(to, staging, bytes);
-  return true;
-}
-
-}  // namespace
 
 bool Session::is_checked(const Kernel& kernel) const {
   return findings::is_selected_kernel(m_settings.kernels, kernel.name);
@@ -116,24 +91,23 @@ void Session::replay(const Launch& launch, const Kernel& kernel,
   }
   if (REAL(cudaDeviceSynchronize)() != cudaSuccess) return;
   bool faulted = false;
-  runtime::ReplayTarget target{
-      .buffers = {},
-      .run_pass = [&]() -> std::optional<std::string> {
-        cudaError_t error = original();
-        if (error == cudaSuccess) error = REAL(cudaDeviceSynchronize)();
-        faulted = error != cudaSuccess;
-        return faulted ? std::optional(describe_error(error)) : std::nullopt;
-      },
-      .copy =
-          [](void* to, const void* from, std::size_t bytes) {
-            REAL(cudaMemcpy)(to, from, bytes, cudaMemcpyDefault);
-            REAL(cudaDeviceSynchronize)();
-          },
-      .launch = [&] { return host_line(stack_from(launch.caller), "launch", kernel.short_name); },
-      .gather = gather_small};
+  runtime::ReplayTarget target{.buffers = {},
+                               .run_pass = [&]() -> std::optional<std::string> {
+                                 cudaError_t error = original();
+                                 if (error == cudaSuccess) error = REAL(cudaDeviceSynchronize)();
+                                 faulted = error != cudaSuccess;
+                                 return faulted ? std::optional(describe_error(error)) : std::nullopt;
+                               },
+                               .copy =
+                                   [](void* to, const void* from, std::size_t bytes) {
+                                     REAL(cudaMemcpy)(to, from, bytes, cudaMemcpyDefault);
+                                     REAL(cudaDeviceSynchronize)();
+                                   },
+                               .launch = [&] { return line_of(launch, kernel.short_name); }};
 
   std::unique_lock lock(m_mutex);
   target.buffers = m_allocations.replay_buffers();
+  if (m_allocations.are_all_on(current_device())) target.gather = gather_small;
   // A Thrust module declares dozens of one-byte tag objects in its namespaces, which never change.
   if (kernel.module)
     for (const auto& [name, variable] : kernel.module->variables)

@@ -68,12 +68,16 @@ bool founding_scenarios_are_quick(const std::string& plugin_folder) {
   const heisen::Result result = run_scenarios(options);
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   std::uint64_t trials = 0, planned = 0;
+  double in_trials = 0;
   for (const heisen::ScenarioResult& scenario : result.scenarios) {
-    for (const heisen::VariantResult& variant : scenario.variants) trials += variant.trials;
+    for (const heisen::VariantResult& variant : scenario.variants) {
+      trials += variant.trials;
+      in_trials += variant.seconds;
+    }
     planned += scenario.variants.size() * options.trials;
   }
-  fmt::print("five scenarios: {} of {} trials in {:.2f} s (target {} s)\n", trials, planned, seconds,
-             most_seconds);
+  fmt::print("five scenarios: {} of {} trials in {:.2f} s, {:.2f} s of it in trials (target {} s)\n", trials,
+             planned, seconds, in_trials, most_seconds);
   return trials == planned && trials > 0 && seconds < most_seconds;
 }
 
