@@ -76,7 +76,7 @@ install_build_needs() {
 
 # Tests that need one of these are skipped without it.
 install_test_needs() {
-  install_missing cmake:cmake git:git openmpi-bin:mpirun
+  install_missing cmake:cmake git:git openmpi-bin:mpirun.openmpi
 }
 
 # configure FOLDER [MESON OPTION...] leaves a folder that is already configured as it is.

@@ -1,6 +1,7 @@
 #include "completion.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "command_line.hpp"
@@ -41,8 +42,12 @@ Choices values_of(const Flag& flag, const RunOptions& options) {
   if (name == "--variant" || name == "--tag" || name == "--set") return from_catalogue(options, name);
   if (name == "--policy") return {control::policy_names.begin(), control::policy_names.end()};
   if (name == "--provoke") return {"all", "none"};
-  const Words spelled_out = os::split(flag.value, "|");
-  return spelled_out.size() > 1 ? Choices(spelled_out.begin(), spelled_out.end()) : Choices{};
+  // In the help, capitals stand for something, and other words are typed as they are.
+  Choices literal;
+  for (const std::string& word : os::split(flag.value, "|")) {
+    if (std::islower(word.front()) != 0) literal.insert(word);
+  }
+  return literal;
 }
 
 Choices choices_after(Words words, const std::string& begun) {

@@ -8,6 +8,7 @@ authoring_test = executable('authoring-test', 'installed_test.cpp', 'subproject_
 
 test('authoring', authoring_test, args: '--source-file=*installed_test*',
   depends: [runner, runner_parts, plugins, frozen_plugin], suite: 'cpu', timeout: 900, priority: 1)
-test('subproject', authoring_test, args: '--source-file=*subproject_test*',
-  depends: [runner, runner_parts], suite: 'slow', timeout: 2400)
-add_test_setup('usual', exclude_suites: 'slow', is_default: true)
+if get_option('slow_tests')
+  test('subproject', authoring_test, args: '--source-file=*subproject_test*',
+    depends: [runner, runner_parts], suite: 'slow', timeout: 2400)
+endif

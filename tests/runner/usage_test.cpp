@@ -75,6 +75,7 @@ TEST_CASE("bash completes commands, flags and what the plugins declare") {
   CHECK(offers("--tri") == "--trials");
   CHECK(offers("check --tri").empty());
   CHECK(offers("check --backend ") == "auto cpu gpu");
+  CHECK(offers("--shard ") == "auto");
   CHECK(offers("run stale-heap --set ") == "launches= n=");
   CHECK(offers("stale-heap --set n=3 --variant v") == "value-initialized");
   CHECK(offers("check ").empty());
