@@ -20,6 +20,7 @@ subdir('cpu/isa')
 subdir('runtime')
 
 subdir('engine')
+subdir('catalogue')
 subdir('runner')
 subdir('report')
 subdir('authoring')

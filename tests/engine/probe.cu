@@ -162,6 +162,10 @@ HEISEN_SCENARIO("probe", scenario) {
   scenario.buggy("racing", Kind::global_race, racing).self_contained();
   scenario.buggy("never-shows", Kind::global_race, counting, increment);
   scenario.buggy("excused", Kind::global_race, counting, increment).gpu_cannot_show("it has no bug");
+  scenario.buggy("excused-by-device", Kind::global_race, [](Setup& setup) {
+    setup.device_cannot_show("this one lacks the instruction");
+    return counting(setup, increment);
+  });
   scenario.buggy("other-kind", Kind::shared_race, counting,
                  [](int* x, cudaStream_t) { add_one<<<1, 2000>>>(x); });
   scenario.fixed("default-stream", counting, [](int* x, cudaStream_t) { increment(x, nullptr); })

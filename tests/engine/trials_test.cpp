@@ -61,6 +61,13 @@ TEST_CASE("a buggy variant passes only by showing its own bug") {
   CHECK(result.verdict == Verdict::findings);
 }
 
+TEST_CASE("a set-up can say that its device cannot show the bug") {
+  const Result result = run_scenarios(probe_options({"excused-by-device"}));
+  CHECK(variant_named(result, "excused-by-device").outcome == Outcome::cannot_show);
+  CHECK(terminal_report(result, false).find("this one lacks the instruction") != std::string::npos);
+  CHECK(result.verdict == Verdict::clean);
+}
+
 TEST_CASE("a trial that cannot be captured runs plainly") {
   const VariantResult variant =
       variant_named(run_scenarios(probe_options({"default-stream"}, 40)), "default-stream");

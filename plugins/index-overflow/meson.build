@@ -1,0 +1,2 @@
+scenarios += {'index-overflow': {'source': files('index_overflow.cu'), 'readme': files('README.md'),
+  'flags': thrust_on_host}}

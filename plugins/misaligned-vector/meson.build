@@ -1,0 +1,2 @@
+scenarios += {'misaligned-vector': {'source': files('misaligned_vector.cu'), 'readme': files('README.md'),
+  'flags': thrust_on_host}}

@@ -1,0 +1,2 @@
+scenarios += {'missing-stream-wait': {'source': files('missing_stream_wait.cu'), 'readme': files('README.md'),
+  'flags': thrust_on_host}}
