@@ -36,6 +36,7 @@ std::string locate(const CheckOptions& options) {
     if (!options.nvcc_flags.empty()) throw UsageError("--nvcc-flags needs a .cu file, not a built program");
     return *path;
   }
+  if (std::filesystem::is_directory(name, ignored)) throw UsageError(fmt::format("'{}' is a folder", name));
   if (!is_file) throw UsageError(fmt::format("cannot find '{}'", name));
   if (access(name.c_str(), X_OK) != 0) throw UsageError(fmt::format("'{}' is not executable", name));
   throw UsageError(fmt::format("'{0}' is not on PATH; for the one in this folder, write ./{0}", name));
@@ -65,6 +66,7 @@ class Check {
     std::optional<check::CompiledSource> compiled;
     if (is_source(m_options.command.front())) m_program = compiled.emplace(m_options, m_backend).program();
     diagnose(std::filesystem::canonical(m_program));
+    if (m_unfit && compiled) compiled->restore_paths(m_result);
     if (m_unfit) return;
 
     check::SharedInput input;
@@ -202,6 +204,7 @@ class Check {
     if (m_backend == Backend::gpu && provoke != "all") add("--provoke", provoke);
     if (runs > 1) add("--runs", std::to_string(runs));
     if (runs > 1) add("--ignore-output", m_options.ignore_output);
+    if (m_options.timeout_seconds > 0) add("--timeout", fmt::format("{}", m_options.timeout_seconds));
     add("--expect-output", m_options.expect_output);
     for (const std::string& kernel : m_options.kernels) add("--kernel", kernel);
     add("--nvcc-flags", os::shell_command(m_options.nvcc_flags));

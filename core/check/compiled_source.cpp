@@ -69,13 +69,15 @@ std::vector<std::string> CompiledSource::source_arguments(const std::string& fil
   const std::string link = m_folder.path() + "/heisen-folder";
   fs::copy_file(real, copy);
   fs::create_directory_symlink(real.parent_path(), link);
-  m_stand_ins = {{copy, real}, {"heisen-source.cu", real.filename()}, {link, real.parent_path()}};
+  m_stand_ins.insert(m_stand_ins.end(),
+                     {{copy, real}, {"heisen-source.cu", real.filename()}, {link, real.parent_path()}});
   return {copy, "-I" + link};
 }
 
 CompiledSource::CompiledSource(const CheckOptions& options, Backend backend)
     : m_program(m_folder.path() + "/program") {
   const std::string& file = options.command.front();
+  m_stand_ins.emplace_back(fs::weakly_canonical(m_program), file);
   const std::string log = m_folder.path() + "/nvcc.log";
   const os::Descriptor output(open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   const os::Descriptor no_input(open("/dev/null", O_RDONLY | O_CLOEXEC));
@@ -112,6 +114,8 @@ void CompiledSource::restore_paths(Evidence& evidence) const {
     for (Location& location : finding.locations) restore_paths(location.file);
   }
   for (std::string& gap : evidence.gaps) restore_paths(gap);
+  for (std::string& error : evidence.errors) restore_paths(error);
+  for (std::string& note : evidence.notes) restore_paths(note);
 }
 
 }  // namespace heisen::check

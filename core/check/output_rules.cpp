@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 
 #include "os/text.hpp"
 
@@ -46,7 +47,10 @@ std::optional<Finding> OutputRules::judge(const ProgramRun& run) const {
     return Finding{
         .kind = Kind::crash,
         .message = "of the program, which " + run.status->describe(),
-        .advice = "Host code failed. A finding above may be the cause; if there is none, use a debugger."};
+        .advice =
+            run.status->signal == SIGKILL
+                ? "Something outside it did that, perhaps for want of memory."
+                : "Host code failed. A finding above may be the cause; if there is none, use a debugger."};
   }
   if (!m_expected) return std::nullopt;
   const auto lines = os::lines_of(run.output);

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "control/check_link.hpp"
 #include "loader/backend.hpp"
 #include "loader/installation.hpp"
@@ -47,6 +49,10 @@ void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
     work_pending |= process.work_pending;
     if (process.ended_program) run.status.reset();
     report::merge(run.evidence, report::evidence_of(std::move(process)));
+  }
+  if (run.status && run.status->signal == SIGPIPE) {
+    run.status.reset();
+    run.evidence.gaps.emplace_back("the program was ended by SIGPIPE: the reader of its output had gone");
   }
   if (work_pending && run.status) {
     run.evidence.gaps.emplace_back(

@@ -140,7 +140,11 @@ cpu::Ticket Dispatcher::enqueue_and_replay(cpu::Request request) {
 Progress Dispatcher::advance(const cpu::Ticket& ticket, std::uint64_t steps) {
   m_guard.open();
   const Progress progress = m_device.run(ticket, steps);
-  if (const auto halt = m_device.halt(); halt && ends_run(*halt)) m_reporter.end_program();
+  if (const auto halt = m_device.halt(); halt && ends_run(*halt)) {
+    m_reporter.end_program();
+  } else if (halt && m_reporter.is_linked()) {
+    m_reporter.gap("the device stopped at a fault, so the work after it did not run");
+  }
   if (m_callback_work.size() != m_callbacks.pending()) acknowledge_callbacks();
   return progress;
 }

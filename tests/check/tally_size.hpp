@@ -1,0 +1,5 @@
+#pragma once
+
+#ifndef BLOCKS
+#define BLOCKS 16
+#endif
