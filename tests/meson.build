@@ -17,6 +17,8 @@ test('source-lines-and-replay', executable('source-lines-test', 'findings/replay
   'findings/source_names_test.cpp', cpp_args: '-g1',
   dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')
 subdir('cpu/isa')
+subdir('corpus')
+subdir('checks')
 subdir('runtime')
 
 subdir('engine')

@@ -39,24 +39,23 @@ void check_barrier(Journal& journal, std::span<const cpu::Arrival> arrivals) {
   if (std::ranges::none_of(arrivals, [](const cpu::Arrival& arrival) { return arrival.strand.op->aligned; }))
     return;
 
-  journal.sight({Kind::barrier_divergence, Severity::error, first, other->strand.site()},
-                [&](Finding& finding) {
-                  std::vector<cpu::Site> sites;
-                  for (const auto& [warp, strand] : arrivals) {
-                    if (std::ranges::count(sites, strand.site()) != 0) continue;
-                    sites.push_back(strand.site());
-                    finding.locations.push_back(locate_waiting(*warp, strand, "barrier"));
-                  }
-                  std::ranges::stable_sort(finding.locations, {}, &Location::line);
-                  finding.message =
-                      fmt::format("where threads of one block meet at {} different barriers", sites.size());
-                  finding.advice =
-                      "The hardware only counts arrivals, so they release each other and neither orders what "
-                      "it was meant to. "
-                      "Move each __syncthreads() to where every thread of the block reaches it.";
-                  add_context(finding, locate_launch(other->warp->block->grid->task));
-                  return true;
-                });
+  journal.sight(
+      {Kind::barrier_divergence, Severity::error, first, other->strand.site()}, [&](Finding& finding) {
+        std::vector<cpu::Site> sites;
+        for (const auto& [warp, strand] : arrivals) {
+          if (std::ranges::count(sites, strand.site()) != 0) continue;
+          sites.push_back(strand.site());
+          finding.locations.push_back(locate_waiting(*warp, strand, "barrier"));
+        }
+        std::ranges::stable_sort(finding.locations, {}, &Location::line);
+        finding.message =
+            fmt::format("where threads of one block meet at {} different barriers", sites.size());
+        finding.advice =
+            "The hardware only counts arrivals, so they release each other and neither orders what it was "
+            "meant to. Move each __syncthreads() to where every thread of the block reaches it.";
+        add_context(finding, locate_launch(other->warp->block->grid->task));
+        return true;
+      });
 }
 
 void report_missing_lanes(Journal& journal, const cpu::Warp& warp, const cpu::Strand& waiting,
@@ -66,8 +65,8 @@ void report_missing_lanes(Journal& journal, const cpu::Warp& warp, const cpu::St
         fmt::format("in a warp operation that waits for {}, held up elsewhere", name_lanes(missing));
     finding.advice =
         "Every lane in the mask that has not exited must make the same call with the same mask, or the warp "
-        "may hang. "
-        "Call it outside the branch, or take the mask from __ballot_sync of the branch's condition.";
+        "may hang. Call it outside the branch, or take the mask from __ballot_sync of the branch's "
+        "condition.";
     finding.locations.push_back(locate_waiting(warp, waiting, "warp operation"));
     if (const auto absent = find_waiting(warp, missing))
       finding.locations.push_back(locate_waiting(warp, *absent, "wait"));

@@ -78,15 +78,13 @@ void report_deadlock(Journal& journal, const cpu::Deadlock& deadlock) {
   if (unstarted != 0)
     finding.message += fmt::format("; {} of {} never started", unstarted, count_of(blocks, "block"));
   if (polls) finding.advice = fmt::format("Nothing changed in {} rounds of polling. ", cpu::deadlock_rounds);
-  finding.advice +=
-      unstarted != 0
-          ? "A block starts only when a resident one ends, so none may wait for a later one. Size the grid "
-            "with "
-            "cudaOccupancyMaxActiveBlocksPerMultiprocessor and launch it cooperatively, or split the kernel."
-      : polls ? "No thread that could write the awaited value is left running."
-              : "Each barrier waits for threads that are held elsewhere, or that do not exist. Check the "
-                "barriers' "
-                "numbers and thread counts.";
+  finding.advice += unstarted != 0
+                        ? "A block starts only when a resident one ends, so none may wait for a later one. "
+                          "Size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor and launch it "
+                          "cooperatively, or split the kernel."
+                    : polls ? "No thread that could write the awaited value is left running."
+                            : "Each barrier waits for threads that are held elsewhere, or that do not exist. "
+                              "Check the barriers' numbers and thread counts.";
   for (const auto& grid : deadlock.grids) add_context(finding, locate_launch(grid->task));
   journal.add(std::move(finding));
 }

@@ -11,8 +11,7 @@ using Cause = cpu::Fault::Cause;
 
 constexpr const char* free_order_advice =
     "Free memory only after its last use. If that is on another stream, make the freeing stream wait for an "
-    "event "
-    "recorded after it.";
+    "event recorded after it.";
 
 Kind kind_of(Cause cause) {
   switch (cause) {

@@ -24,9 +24,10 @@ struct Step {
 struct Access : Step {
   Region& region;
   const PerLane<std::uint64_t>& offsets;
-  LaneMask writing = 0;               ///< A compare-and-swap that fails only reads.
-  bool contiguous = false;            ///< All 32 lanes take part, and each follows on from the one before.
-  const std::byte* stored = nullptr;  ///< A store's values, `op.access_bytes()` for each lane.
+  LaneMask writing = 0;     ///< A compare-and-swap that fails only reads.
+  bool contiguous = false;  ///< All 32 lanes take part, and each follows on from the one before.
+  const std::byte* stored =
+      nullptr;  ///< A store's values or an atomic's operands, `op.access_bytes()` a lane.
 };
 
 /// A shuffle, vote, match, reduction or election, which lanes may reach by different instructions.

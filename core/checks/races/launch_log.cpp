@@ -45,6 +45,13 @@ Location LoggedLaunch::locate(Record record) const {
   return locate_thread(stamp.site, *task, place, role_of(record, *stamp.site.op));
 }
 
+Location LoggedLaunch::locate_last_barrier(Record record) const {
+  const Stamp& stamp = stamps[record.stamp()];
+  if (stamp.barriers_passed == 0) return {};
+  return locate_thread(stamp.last_barrier, *task, locate(record).place.value_or(ThreadPlace{}),
+                       "last barrier");
+}
+
 LoggedLaunch* LaunchLog::add(const cpu::Grid& grid) {
   if (m_launches.empty() && m_next_warp > Record::warp_limit / 4) {
     m_next_warp = 1;

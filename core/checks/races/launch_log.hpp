@@ -17,6 +17,7 @@ struct Stamp {
   Time time = 0;
   std::uint32_t barriers_passed = 0;
   std::uint8_t lane_shift = 2;  ///< Byte b of a word belongs to the record's lane plus (b >> lane_shift).
+  cpu::Site last_barrier{};     ///< Means nothing until a barrier has been passed.
 };
 
 /// A checked launch. Its warps have consecutive numbers, block by block.
@@ -44,6 +45,8 @@ struct LoggedLaunch {
   /// The lanes behind a record.
   cpu::LaneMask lanes_of(Record record) const;
   Location locate(Record record) const;
+  /// The last barrier of the whole block before the access; it has no file if there was none.
+  Location locate_last_barrier(Record record) const;
 
  private:
   struct KeyHash {

@@ -71,7 +71,9 @@ Releases& RaceDetector::releases_of(cpu::Region& region, const LoggedLaunch& lau
 std::optional<std::uint32_t> RaceDetector::stamp(LoggedLaunch& launch, const cpu::Step& step, Time time) {
   const unsigned bytes = step.op.access_bytes();
   const auto lane_shift = static_cast<std::uint8_t>(bytes == 1 ? 0 : bytes == 2 ? 1 : 2);
-  const auto index = launch.intern({step.site(), time, step.warp.block->barriers_passed, lane_shift});
+  const cpu::Block& block = *step.warp.block;
+  const auto index =
+      launch.intern({step.site(), time, block.barriers_passed, lane_shift, block.last_barrier});
   if (!index)
     m_journal.add_gap(
         "races were not checked to the end of a launch: its warps synchronised millions of times");
@@ -88,7 +90,7 @@ void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::
   const RegionOrder* ranges = ranges_beside(access.region, view.launch);
 
   WordCheck::StoresSame stores_same;
-  if (access.stored != nullptr) {
+  if (op.code == cpu::Code::store) {
     stores_same = [&access, &writer](Record earlier, unsigned lane, std::size_t word, unsigned mask) {
       const unsigned size = access.op.access_bytes();
       const std::size_t offset = access.offsets[lane];

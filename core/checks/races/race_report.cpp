@@ -21,7 +21,10 @@ bool is_code(const Party& party, cpu::Code code) {
   return party.launch != nullptr && site_of(party).op->code == code;
 }
 bool frees(const Party& party) { return is_task<cpu::Release>(party) || is_code(party, cpu::Code::call); }
-bool is_volatile(const Party& party) { return party.record.strength() == Strength::volatile_access; }
+
+WarpId block_of(const Party& thread) {
+  return (thread.record.warp() - thread.launch->first_warp) / thread.launch->stride;
+}
 
 bool is_nearly_synchronous(const Party& party) {
   return is_task<cpu::Copy>(party) && std::get<cpu::Copy>(party.task->request.work).nearly_synchronous;
@@ -50,40 +53,34 @@ std::vector<findings::Frame> frames_of(const cpu::Site& site) {
 }
 
 /// Within one launch. CUB's volatile accesses are its relaxed atomics.
-bool is_intended(const Party& earlier, const Party& later) {
+bool is_intended(const Party& earlier, const Party& later, Excuse excuse) {
   const auto first = frames_of(site_of(earlier)), second = frames_of(site_of(later));
   const std::string& kernel = site_of(later).kernel();
-  if (is_volatile(earlier) && is_volatile(later))
+  if (excuse == Excuse::volatile_access)
     return findings::is_library_code({kernel, first}) || findings::is_library_code({kernel, second});
   return findings::is_benign_race({kernel, first, earlier.writes}, {kernel, second, later.writes});
 }
 
-std::string advise_within_launch(const Party& earlier, const Party& later, bool equal_stores) {
+std::string advise_within_launch(const Party& earlier, const Party& later, Excuse excuse) {
   const Record one = earlier.record, other = later.record;
-  const auto block_of = [&](Record record) {
-    return (record.warp() - later.launch->first_warp) / later.launch->stride;
-  };
   if (is_code(earlier, cpu::Code::copy_async)) {
     return "An asynchronous copy is in flight until it is waited for, and a barrier alone does not wait. "
-           "Wait for it "
-           "first, and then synchronise with the threads that use the memory.";
+           "Wait for it first, and then synchronise with the threads that use the memory.";
   }
-  if (equal_stores)
+  if (excuse == Excuse::equal_stores)
     return "Both store the same value, so it does no harm today. Let one thread store it, or use an atomic.";
-  if (is_volatile(earlier) && is_volatile(later)) {
+  if (excuse == Excuse::volatile_access) {
     return "volatile keeps the compiler from caching a value, but orders nothing between threads. Use "
-           "__syncwarp(), "
-           "__syncthreads(), or cuda::atomic with release and acquire.";
+           "__syncwarp(), __syncthreads(), or cuda::atomic with release and acquire.";
   }
   if (one.is_strong() && other.is_strong()) {
     return "A block-scope atomic is atomic only among the threads of its own block. Use device scope.";
   }
   const std::string mixing =
       one.is_strong() || other.is_strong() ? " An atomic protects only against other atomics." : "";
-  if (block_of(one) != block_of(other)) {
+  if (block_of(earlier) != block_of(later)) {
     return "Nothing orders different blocks within a launch, short of a flag with a fence on both sides. Use "
-           "an "
-           "atomic, or split the launch." +
+           "an atomic, or split the launch." +
            mixing;
   }
   return (one.warp() == other.warp()
@@ -93,24 +90,21 @@ std::string advise_within_launch(const Party& earlier, const Party& later, bool 
          mixing;
 }
 
-std::string advise(Kind kind, const Party& earlier, const Party& later, bool equal_stores) {
+std::string advise(Kind kind, const Party& earlier, const Party& later, Excuse excuse) {
   if (kind == Kind::host_race) {
     return "Launches and asynchronous copies return before they have run. Wait for the stream, or for an "
-           "event, before "
-           "the host touches memory that they use.";
+           "event, before the host touches memory that they use.";
   }
   if (kind == Kind::use_after_free) {
     return earlier.task == later.task
                ? "Nothing makes the freeing thread wait for the other. Put a barrier before the free."
                : "A stream-ordered allocation lives only between two points of a stream, and nothing keeps "
-                 "this "
-                 "use between them. Order the streams with cudaEventRecord and cudaStreamWaitEvent.";
+                 "this use between them. Order the streams with cudaEventRecord and cudaStreamWaitEvent.";
   }
-  if (kind != Kind::stream_race) return advise_within_launch(earlier, later, equal_stores);
+  if (kind != Kind::stream_race) return advise_within_launch(earlier, later, excuse);
   if (is_nearly_synchronous(earlier) || is_nearly_synchronous(later)) {
     return "A copy from pageable memory may return before it has landed, and a non-blocking stream does not "
-           "wait for it. "
-           "Copy on that stream, or synchronise first.";
+           "wait for it. Copy on that stream, or synchronise first.";
   }
   return "They are on different streams, and no event or synchronisation orders them. Use one stream, or "
          "cudaEventRecord and cudaStreamWaitEvent.";
@@ -140,34 +134,36 @@ std::string name_place(const cpu::Region& region, std::size_t offset, const Part
 }  // namespace
 
 void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,
-                 const Party& later, bool equal_stores) {
+                 const Party& later, Excuse excuse) {
   const Kind kind = kind_of(region, earlier, later);
   const bool doubtful =
       kind == Kind::stream_race && (is_nearly_synchronous(earlier) || is_nearly_synchronous(later));
-  const bool mild = equal_stores || doubtful || (is_volatile(earlier) && is_volatile(later));
+  const bool mild = excuse != Excuse::none || doubtful;
   std::uint64_t detail = host_hash(earlier) * 3 + host_hash(later);
   // A library's kernel is told from its other uses only by where it was launched.
   if (kind == Kind::stream_race)
     detail += hash_of(earlier.task->request.call.stack) + hash_of(later.task->request.call.stack);
-  journal.sight({kind, mild ? Severity::warning : Severity::error, site_of(earlier), site_of(later), detail},
-                [&](Finding& finding) {
-                  if ((kind == Kind::global_race || kind == Kind::shared_race) && is_intended(earlier, later))
-                    return false;
-                  const std::string place = name_place(region, offset, earlier, later);
-                  finding.message =
-                      kind != Kind::use_after_free
+  const Journal::Key key{kind, mild ? Severity::warning : Severity::error, site_of(earlier), site_of(later),
+                         detail};
+  journal.sight(key, [&](Finding& finding) {
+    const bool within_launch = kind == Kind::global_race || kind == Kind::shared_race;
+    if (within_launch && is_intended(earlier, later, excuse)) return false;
+    const std::string place = name_place(region, offset, earlier, later);
+    finding.message = kind != Kind::use_after_free
                           ? "on " + place
                           : fmt::format("of {}, which nothing keeps within the memory's life", place);
-                  finding.advice = advise(kind, earlier, later, equal_stores);
-                  finding.locations = {locate(earlier), locate(later)};
-                  if (frees(earlier) || is_task<cpu::Acquire>(earlier))
-                    std::swap(finding.locations[0], finding.locations[1]);
-                  for (const Party* party : {&earlier, &later}) {
-                    if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));
-                  }
-                  add_allocation(finding, region);
-                  return true;
-                });
+    finding.advice = advise(kind, earlier, later, excuse);
+    finding.locations = {locate(earlier), locate(later)};
+    if (frees(earlier) || is_task<cpu::Acquire>(earlier))
+      std::swap(finding.locations[0], finding.locations[1]);
+    if (within_launch && block_of(earlier) == block_of(later))
+      add_context(finding, later.launch->locate_last_barrier(later.record));
+    for (const Party* party : {&earlier, &later}) {
+      if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));
+    }
+    add_allocation(finding, region);
+    return true;
+  });
 }
 
 }  // namespace heisen::checks

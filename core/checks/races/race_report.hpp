@@ -18,9 +18,11 @@ struct Party {
   }
 };
 
-/// Two conflicting accesses to the byte at `offset` that nothing orders. The parties decide the kind and
-/// the severity.
+/// What makes a race a warning.
+enum class Excuse : std::uint8_t { none, equal_stores, volatile_access };
+
+/// Two conflicting accesses to the byte at `offset` that nothing orders. The parties decide the kind.
 void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,
-                 const Party& later, bool equal_stores = false);
+                 const Party& later, Excuse excuse = Excuse::none);
 
 }  // namespace heisen::checks

@@ -37,6 +37,9 @@ class Viewpoint {
                ? 1
                : 2;
   }
+  bool share_block(Record one, Record other) const {
+    return launch.has_warp(one.warp()) && launch.has_warp(other.warp()) && distance(one, other) < 2;
+  }
   Party party(Record record) const {
     return Party::thread(launch.has_warp(record.warp()) ? launch : m_log.launch_of(record.warp()), record);
   }

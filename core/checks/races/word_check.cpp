@@ -20,6 +20,11 @@ bool same_but_for_bytes(Record one, Record other) {
 /// Whether all that conflicts with the old record conflicts with the new one too.
 bool outranks(Record mine, Record old) { return !mine.is_strong() && (mine.writes() || !old.writes()); }
 
+bool is_strong_write(Record record) { return record.is_strong() && record.writes(); }
+bool is_unobserved_write(Record record) { return is_strong_write(record) && !record.overtaken(); }
+/// A strong read that has observed all the strong writes to its bytes.
+bool is_witness(Record record) { return record.is_strong() && !record.writes() && !record.overtaken(); }
+
 }  // namespace
 
 void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access) {
@@ -41,10 +46,25 @@ bool WordCheck::are_atomic_together(Record old, Record mine) const {
 bool WordCheck::was_observed(std::span<const Record> records, Record write, unsigned lane) {
   m_view.lane_mattered = true;
   return write.overtaken() || std::ranges::any_of(records, [&](Record read) {
-           return read.is_strong() && !read.writes() && !read.overtaken() &&
-                  (read.bytes() & write.bytes()) != 0 && read.warp() >= m_horizon &&
-                  m_view.follows(read, lane);
+           if (!is_witness(read) || (read.bytes() & write.bytes()) == 0 || read.warp() < m_horizon)
+             return false;
+           const bool narrow = read.strength() == Strength::block || write.strength() == Strength::block;
+           return (!narrow || m_view.share_block(read, write)) && m_view.follows(read, lane);
          });
+}
+
+/// Volatile is atomic with other strong accesses, but seldom meant to be, except on a flag that is polled.
+bool WordCheck::is_suspect_volatile(std::span<const Record> records, Record old, Record mine) const {
+  const auto is_volatile = [](Record record) { return record.strength() == Strength::volatile_access; };
+  const bool suspect = (is_volatile(old) && (is_volatile(mine) || (old.writes() && mine.writes()))) ||
+                       (is_volatile(mine) && old.writes() && mine.writes());
+  const auto polls = [&](Record record) {
+    if (!m_view.launch.has_warp(record.warp())) return false;
+    const cpu::Op& op = *m_view.launch.stamps[record.stamp()].site.op;
+    return op.reads_flag || (op.may_poll && !is_volatile(record));
+  };
+  return suspect && m_view.launch.has_warp(old.warp()) && !polls(mine) &&
+         std::ranges::none_of(records, polls);
 }
 
 bool WordCheck::find_races(std::span<const Record> records, std::size_t word, Record mine, unsigned lane) {
@@ -52,29 +72,40 @@ bool WordCheck::find_races(std::span<const Record> records, std::size_t word, Re
   for (Record old : records) {
     const unsigned bytes = old.bytes() & mine.bytes();
     if (bytes == 0 || !(old.writes() || mine.writes()) || old.warp() < m_horizon) continue;
-    const bool both_volatile =
-        old.strength() == Strength::volatile_access && mine.strength() == Strength::volatile_access;
-    const bool same_launch = m_view.launch.has_warp(old.warp());
-    if (are_atomic_together(old, mine) && !(both_volatile && same_launch)) continue;
+    const bool atomic_together = are_atomic_together(old, mine);
+    if (atomic_together && !is_suspect_volatile(records, old, mine)) continue;
     old = old.with(old.lane(), bytes);
     if (m_view.follows(old, lane)) continue;
-    if (old.is_strong() && old.writes() && !mine.is_strong() && was_observed(records, old, lane)) continue;
+    if (!mine.is_strong() && is_strong_write(old) && was_observed(records, old, lane)) continue;
     const bool plain_stores = old.sort() == mine.sort() && !mine.is_strong();
     const bool equal = plain_stores && m_stores_same && m_stores_same(old, lane, word, bytes);
     report_race(m_journal, m_region, word * 4 + std::countr_zero(bytes), m_view.party(old),
-                m_view.party(mine), equal);
+                m_view.party(mine),
+                atomic_together ? Excuse::volatile_access
+                : equal         ? Excuse::equal_stores
+                                : Excuse::none);
     found = true;
   }
   return found;
 }
 
-Record WordCheck::age(Record old, Record mine, unsigned lane) {
+/// A later read must not replace the one that shows who has observed a write, unless it says as much.
+bool WordCheck::stays_as_witness(std::span<const Record> records, Record old, Record mine) const {
+  if (!is_witness(old) || std::ranges::none_of(records, is_unobserved_write)) return false;
+  const std::vector<Stamp>& stamps = m_view.launch.stamps;
+  return m_view.launch.has_warp(old.warp()) &&
+         (old.thread() != mine.thread() || stamps[old.stamp()].time != stamps[mine.stamp()].time);
+}
+
+Record WordCheck::age(std::span<const Record> records, Record old, Record mine, unsigned lane) {
   if (old == Record() || is_dead(old)) return {};
   const unsigned bytes = old.bytes() & mine.bytes();
   if (bytes == 0) return old;
-  const bool observes = m_is_atomic && mine.writes() && old.writes() && are_atomic_together(old, mine);
+  const bool observes = mine.writes() && old.writes() && are_atomic_together(old, mine) &&
+                        (m_is_atomic || was_observed(records, old, lane));
   const bool in_block = m_view.order.has_warp(old.warp());
-  if (old.sort() == mine.sort() && (in_block || mine.strength() != Strength::block)) {
+  if (old.sort() == mine.sort() && (in_block || mine.strength() != Strength::block) &&
+      !stays_as_witness(records, old, mine)) {
     if ((observes && in_block) || m_view.follows(old.with(old.lane(), bytes), lane))
       return without_bytes(old, bytes);
   }
@@ -139,7 +170,7 @@ void WordCheck::thin(Record mine) {
   if (!dropped || !mine.is_strong() || mine.writes()) return;
   // Who has observed the strong writes is now forgotten, so all are taken to have.
   for (Record& old : records) {
-    if (old.is_strong() && old.writes()) old = old.as_overtaken();
+    if (is_strong_write(old)) old = old.as_overtaken();
   }
 }
 
@@ -151,7 +182,8 @@ bool WordCheck::append_quickly(History::List& list, Record mine) {
     return old.thread() == mine.thread() && old.sort() == mine.sort() && old.bytes() == 15 &&
            mine.bytes() == 15;
   });
-  if (own != list.records.end() && m_view.launch.stamps[own->stamp()].lane_shift == 2) {
+  if (own != list.records.end() && m_view.launch.stamps[own->stamp()].lane_shift == 2 &&
+      !stays_as_witness(list.records, *own, mine)) {
     *own = mine;
   } else {
     m_history.append(list, mine);
@@ -167,7 +199,7 @@ void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane, 
 
   m_scratch.clear();
   for (const Record old : records) {
-    if (const Record aged = age(old, mine, lane); aged != Record()) m_scratch.push_back(aged);
+    if (const Record aged = age(records, old, mine, lane); aged != Record()) m_scratch.push_back(aged);
   }
   insert(mine, lane);
   const Cell before = cell;

@@ -73,11 +73,13 @@ class WordCheck {
   void judge(Cell& cell, std::size_t word, Record mine, unsigned lane, const Pattern& pattern);
   bool is_dead(Record record) const;
   bool are_atomic_together(Record old, Record mine) const;
+  bool is_suspect_volatile(std::span<const Record> records, Record old, Record mine) const;
   /// Reports each race, and returns whether there was any.
   bool find_races(std::span<const Record> records, std::size_t word, Record mine, unsigned lane);
   bool was_observed(std::span<const Record> records, Record write, unsigned lane);
   /// What remains of an old record once `mine` is there.
-  Record age(Record old, Record mine, unsigned lane);
+  Record age(std::span<const Record> records, Record old, Record mine, unsigned lane);
+  bool stays_as_witness(std::span<const Record> records, Record old, Record mine) const;
   /// Puts `mine` among the aged records in the scratch list, if it adds anything.
   void insert(Record mine, unsigned lane);
   void thin(Record mine);

@@ -58,7 +58,11 @@ void Definedness::filling(const cpu::Span& span, bool forgets) {
 
 void Definedness::block_started(cpu::Block& block) {
   for (cpu::Region& region : block.shared) {
-    if (region.bytes != 0) region.attachments.get<MemoryShadow>(region.bytes, false).forget(0, region.bytes);
+    if (region.starts_zeroed) {
+      region.attachments.drop<MemoryShadow>();
+    } else if (region.bytes != 0) {
+      region.attachments.get<MemoryShadow>(region.bytes, false).forget(0, region.bytes);
+    }
   }
   for (cpu::Warp& warp : block.warps) {
     warp.traced = false;
@@ -226,8 +230,13 @@ void Definedness::update(const cpu::Access& access, bool reports) {
     }
     const auto kind = op.kind<cpu::AtomicKind>();
     Taint value = taint_in(access.frame, op.source(1), bits, lane);
-    if (kind != cpu::AtomicKind::exchange && (old.bits | value.bits) != 0)
+    if ((kind == cpu::AtomicKind::bit_and || kind == cpu::AtomicKind::bit_or) && value.bits == 0) {
+      std::uint64_t operand = 0;
+      std::memcpy(&operand, access.stored + lane * op.element_bytes, op.element_bytes);
+      value = {old.bits & (kind == cpu::AtomicKind::bit_and ? operand : ~operand), old.tag | computed_bit};
+    } else if (kind != cpu::AtomicKind::exchange && (old.bits | value.bits) != 0) {
       value = mixed(old.bits != 0 ? old.tag : value.tag, bits);
+    }
     if (kind == cpu::AtomicKind::compare_exchange && value.bits == 0)
       value = taint_in(access.frame, op.source(2), bits, lane);
     if (cpu::has_lane(access.writing, lane) || old.bits != 0) write(access, lane, 0, value, reports);

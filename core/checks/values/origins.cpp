@@ -27,8 +27,7 @@ const char* advice_for(const cpu::Allocation& region) {
   return region.kind == cpu::MemoryKind::heap
              ? "new and malloc hand back whatever the block last held. Initialise it, as new T[n]() does."
              : "Fresh device memory holds whatever its last owner left: often zeros, sometimes NaN. Write it "
-               "first, or keep "
-               "the read within what was written.";
+               "first, or keep the read within what was written.";
 }
 
 /// Buffers that come from one place in the program count as one, which keeps the table small.
@@ -96,8 +95,7 @@ void Origins::describe(Tag tag, Use use, Location user, Finding& finding) const 
                                   *origin.absent_lane, name_use(use));
     finding.advice =
         "A lane that has exited, is not in the mask or lies beyond the end of the block gives an undefined "
-        "value. "
-        "Keep all 32 lanes in with a neutral value, or use only values from lanes that are there.";
+        "value. Keep all 32 lanes in with a neutral value, or use only values from lanes that are there.";
     return;
   }
   finding.message = fmt::format(

@@ -79,7 +79,7 @@ void decode_store(const Decoding& decoding) {
 
 RowFunction combiner(const Decoding& decoding) {
   const std::string type(type_of(decoding.instruction));
-  for (const char* name : {"add", "min", "max", "and", "or", "xor"}) {
+  for (const char* name : {"add", "min", "max", "xor"}) {
     if (decoding.has(name)) return Builder::operation(name + ("." + type), 2).run;
   }
   throw Unsupported();
@@ -90,8 +90,9 @@ void decode_atomic(const Decoding& decoding) {
   const ValueType type = element_type(decoding);
   if (type.bits < 16) throw Unsupported();
   const std::size_t address = decoding.instruction.opcode == "atom" ? 1 : 0;
-  const AtomicKind kind = choice_of<AtomicKind>(decoding.instruction, {"", "exch", "cas", "inc", "dec"})
-                              .value_or(AtomicKind::combine);
+  const AtomicKind kind =
+      choice_of<AtomicKind>(decoding.instruction, {"", "exch", "cas", "inc", "dec", "and", "or"})
+          .value_or(AtomicKind::combine);
   Pointer pointer = decoding.operands.pointer(decoding.operand(address));
   const auto values = vector_at(decoding, address + 1);
   for (std::size_t element = 0; element < values.size(); ++element, pointer.offset += type.bits / 8) {

@@ -71,7 +71,16 @@ enum class Special : std::uint8_t {
   total_shared_bytes,
   workspace,
 };
-enum class AtomicKind : std::uint8_t { combine, exchange, compare_exchange, increment, decrement, add_float };
+enum class AtomicKind : std::uint8_t {
+  combine,
+  exchange,
+  compare_exchange,
+  increment,
+  decrement,
+  bit_and,
+  bit_or,
+  add_float
+};
 enum class BarrierKind : std::uint8_t { sync, arrive, count, all, any };
 enum class ShuffleKind : std::uint8_t { up, down, butterfly, index };
 enum class VoteKind : std::uint8_t { all, any, uniform, ballot };

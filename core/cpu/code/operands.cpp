@@ -93,6 +93,7 @@ Pointer Operands::address_of(const std::string& name) {
 Value Operands::read_name(const ptx::Operand& operand, ValueType type) {
   std::optional<Value> row = find_row(operand.name);
   if (!row) row = read_special(m_builder, operand.name);
+  m_routine.features.reserved_shared |= operand.name.starts_with("%reserved_smem");
   Pointer sum = row ? Pointer{*row} : address_of(operand.name);
   sum.offset += operand.value;
   if (!row && is_constant(sum.base.slot)) return m_builder.constant(sum.offset, type.bits);

@@ -37,12 +37,14 @@ struct Features {
   bool async_copies = false;
   bool active_mask = false;
   bool indirect_calls = false;
+  bool reserved_shared = false;
 
   void operator|=(const Features& other) {
     fine_order |= other.fine_order;
     async_copies |= other.async_copies;
     active_mask |= other.active_mask;
     indirect_calls |= other.indirect_calls;
+    reserved_shared |= other.reserved_shared;
   }
 };
 

@@ -1,6 +1,7 @@
 #include <string_view>
 
 #include "cpu/code/operands.hpp"
+#include "cpu/memory/layout.hpp"
 #include "cpu/model.hpp"
 
 namespace heisen::cpu {
@@ -57,6 +58,7 @@ constexpr Fixed fixed[] = {
     {"%cluster_nctaid", 1},
     {"%cluster_nctarank", 1},
     {"%is_explicit_cluster", 0, 1},
+    {"%reserved_smem_offset_1", layout::shared_address(layout::reserved_shared_place)},
 };
 
 }  // namespace

@@ -41,16 +41,17 @@ class Combiner {
 };
 
 template <class T>
-void apply_in_turn(Access& access) {
+void apply_in_turn(Environment& environment, Access& access) {
   const Op& op = access.op;
   const Frame& frame = access.frame;
   constexpr unsigned bits = sizeof(T) * 8;
   Combiner combiner;
+  PerLane<T> operands;
   for (const unsigned lane : EachLane(access.lanes)) {
     std::byte* place = access.region.data + access.offsets[lane];
     T old;
     std::memcpy(&old, place, sizeof old);
-    const auto operand = static_cast<T>(frame.get(op.source(1), bits, lane));
+    const T operand = operands[lane] = static_cast<T>(frame.get(op.source(1), bits, lane));
     T value = operand;
     switch (op.kind<AtomicKind>()) {
       case AtomicKind::exchange: break;
@@ -63,12 +64,16 @@ void apply_in_turn(Access& access) {
         value = static_cast<T>(frame.get(op.source(2), bits, lane));
         if (old != operand) access.writing &= ~lane_bit(lane);
         break;
+      case AtomicKind::bit_and: value &= old; break;
+      case AtomicKind::bit_or: value |= old; break;
       case AtomicKind::increment: value = old >= operand ? 0 : old + 1; break;
       case AtomicKind::decrement: value = old == 0 || old > operand ? operand : old - 1; break;
     }
     if (has_lane(access.writing, lane)) std::memcpy(place, &value, sizeof value);
     frame.set(op.rows[0], bits, lane, old);
   }
+  access.stored = reinterpret_cast<const std::byte*>(operands.data());
+  if (access.grid().observed) environment.observer->access(access);
 }
 
 }  // namespace
@@ -77,13 +82,12 @@ void atomic(Environment& environment, const Step& step) {
   Accesses accesses(environment, step, true);
   while (std::optional<Access> access = accesses.next()) {
     if (step.op.element_bytes == 8) {
-      apply_in_turn<std::uint64_t>(*access);
+      apply_in_turn<std::uint64_t>(environment, *access);
     } else if (step.op.element_bytes == 4) {
-      apply_in_turn<std::uint32_t>(*access);
+      apply_in_turn<std::uint32_t>(environment, *access);
     } else {
-      apply_in_turn<std::uint16_t>(*access);
+      apply_in_turn<std::uint16_t>(environment, *access);
     }
-    if (step.grid().observed) environment.observer->access(*access);
     note_progress(environment, *access);
   }
 }

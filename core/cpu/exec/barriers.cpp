@@ -44,7 +44,10 @@ void complete(Environment& environment, Block& block, unsigned number) {
 
   if (block.grid->observed) environment.observer->barrier_completed(block, number, leaving, whole_block);
   deliver_reduction(leaving);
-  block.barriers_passed += whole_block;
+  if (whole_block && !leaving.empty()) {
+    ++block.barriers_passed;
+    block.last_barrier = leaving.front().strand.site();
+  }
   for (const auto& [warp, strand] : leaving) {
     warp->make_ready({strand.op + 1, strand.frame, strand.lanes});
     environment.released.push_back(warp);

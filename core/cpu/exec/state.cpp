@@ -33,6 +33,8 @@ Grid::Grid(Task& owner, std::uint64_t garbage_seed)
 
   shared_index.assign(layout::dynamic_shared_place + 1, -1);
   shared_index[layout::dynamic_shared_place] = static_cast<std::int16_t>(kernel.shared.size());
+  if (kernel.features.reserved_shared)
+    shared_index[layout::reserved_shared_place] = shared_index[layout::dynamic_shared_place]++;
   for (std::size_t index = 0; index < kernel.shared.size(); ++index) {
     const unsigned place = kernel.shared[index].place;
     if (place >= shared_index.size()) shared_index.resize(place + 1, -1);
@@ -48,6 +50,10 @@ void Grid::build_block(Block& block) {
   };
   for (const auto& [place, declaration] : kernel.shared)
     add_shared(place, declaration->bytes(), declaration->name);
+  if (kernel.features.reserved_shared) {
+    add_shared(layout::reserved_shared_place, model::shared_reserved_per_block, "reserved shared memory");
+    block.shared.back().starts_zeroed = true;
+  }
   add_shared(layout::dynamic_shared_place, launch.dynamic_shared_bytes, kernel.dynamic_shared_name);
   std::size_t end = 0;
   for (const Region& region : block.shared) end += align_up(region.bytes, 32);
@@ -88,7 +94,13 @@ Block& Grid::start_block() {
   block.live_warps = lowest_bits(warps_per_block);
   block.barriers_passed = 0;
   for (const unsigned number : EachLane(std::exchange(block.barriers_in_use, 0))) block.barriers[number] = {};
-  for (Region& region : block.shared) m_garbage.fill_with_garbage(region.data, region.bytes);
+  for (Region& region : block.shared) {
+    if (region.starts_zeroed) {
+      std::fill_n(region.data, region.bytes, std::byte{0});
+    } else {
+      m_garbage.fill_with_garbage(region.data, region.bytes);
+    }
+  }
   for (Warp& warp : block.warps) {
     warp.live = lowest_bits(threads_per_block - warp.index * warp_size);
     warp.state = Warp::State::runnable;

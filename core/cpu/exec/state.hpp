@@ -123,6 +123,7 @@ struct Block {
   unsigned multiprocessor = 0;
   std::uint32_t live_warps = 0;  ///< A mask; 0 when the block is not resident.
   std::uint32_t barriers_passed = 0;
+  Site last_barrier{};                ///< The last of those.
   std::uint32_t barriers_in_use = 0;  ///< A mask.
   std::vector<Warp> warps{};
   std::vector<Region> shared{};

@@ -21,6 +21,8 @@ inline constexpr std::size_t slot_count = std::size_t{1} << 23;
 /// Each shared variable has a megabyte of shared addresses to itself, so an overrun has an owner.
 inline constexpr unsigned shared_shift = 20;
 inline constexpr unsigned shared_places = 1U << (32 - shared_shift);
+/// The driver keeps a little of each block's shared memory, which cooperative groups use for large tiles.
+inline constexpr unsigned reserved_shared_place = 0;
 inline constexpr unsigned dynamic_shared_place = 1;
 constexpr std::uint32_t shared_address(unsigned place) { return (place << shared_shift) + (1U << 18); }
 

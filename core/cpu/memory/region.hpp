@@ -22,6 +22,7 @@ struct Region {
   std::byte* data = nullptr;
   std::string name{};             ///< A variable's is mangled.
   std::size_t element_bytes = 0;  ///< 0 when unknown.
+  bool starts_zeroed = false;     ///< For shared memory.
   Attachments attachments{};
 };
 

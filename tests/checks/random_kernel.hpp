@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace heisen::testing {
+
+/// The PTX of a kernel `k(void* zeros)` whose threads touch a few words at random, between random barriers,
+/// fences and hand-overs by a flag. It always ends. Each access has a source line of its own.
+struct RandomKernel {
+  static constexpr unsigned buffer_bytes = 1024;
+
+  explicit RandomKernel(std::uint64_t seed);
+
+  unsigned blocks = 1, threads = 1;
+  std::string ptx;
+};
+
+}  // namespace heisen::testing
