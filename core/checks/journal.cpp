@@ -43,12 +43,13 @@ void drop_outranked_warnings(std::vector<Finding>& findings) {
 
 }  // namespace
 
-void Journal::add(Finding finding) {
+void Journal::add(Finding finding, unsigned reach) {
   const bool lacks_lines = std::ranges::any_of(finding.locations, [](const Location& location) {
     return location.place.has_value() && location.file.empty();
   });
   if (lacks_lines) finding.advice += " For source lines, compile with -lineinfo.";
   m_findings.push_back(std::move(finding));
+  m_reaches.push_back(reach);
   if (m_listener) m_listener();
 }
 
@@ -60,7 +61,8 @@ void Journal::add_gap(std::string gap) {
 
 control::BackendReport Journal::report() const {
   findings::FindingLog merged;
-  for (const Finding& finding : m_findings) merged.add(finding);
+  for (std::size_t index = 0; index < m_findings.size(); ++index)
+    merged.add(m_findings[index], m_reaches[index]);
   control::BackendReport report{.findings = merged.all(), .gaps = m_gaps};
   drop_outranked_warnings(report.findings);
   put_causes_first(report.findings);
@@ -69,6 +71,7 @@ control::BackendReport Journal::report() const {
 
 void Journal::clear() {
   m_findings.clear();
+  m_reaches.clear();
   m_index.clear();
   m_gaps.clear();
 }

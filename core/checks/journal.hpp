@@ -20,6 +20,8 @@ class Journal {
     Severity severity = Severity::error;
     cpu::Site first{}, second{};
     std::uint64_t detail = 0;
+    /// How far apart a race's threads are. The widest is shown, as its mend serves for the others too.
+    unsigned reach = 0;
 
     bool operator==(const Key&) const = default;
   };
@@ -35,10 +37,10 @@ class Journal {
     Finding finding{.kind = key.kind, .severity = key.severity};
     if (!describe(finding)) return;
     entry->second = m_findings.size();
-    add(std::move(finding));
+    add(std::move(finding), key.reach);
   }
 
-  void add(Finding finding);
+  void add(Finding finding, unsigned reach = 0);
   void add_gap(std::string gap);
   void on_news(std::function<void()> listener) { m_listener = std::move(listener); }
 
@@ -54,6 +56,7 @@ class Journal {
   static constexpr std::size_t ignored = ~std::size_t{0};
 
   std::vector<Finding> m_findings;
+  std::vector<unsigned> m_reaches;
   std::unordered_map<Key, std::size_t, KeyHash> m_index;
   std::vector<std::string> m_gaps;
   std::function<void()> m_listener;

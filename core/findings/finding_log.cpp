@@ -24,10 +24,15 @@ std::string key_of(const Finding& finding) {
 
 }  // namespace
 
-bool FindingLog::add(Finding finding) {
+bool FindingLog::add(Finding finding, unsigned weight) {
   const auto [entry, is_new] = m_index.try_emplace(key_of(finding), m_findings.size());
   if (is_new) {
     m_findings.push_back(std::move(finding));
+    m_weights.push_back(weight);
+  } else if (weight > m_weights[entry->second]) {
+    finding.count += m_findings[entry->second].count;
+    m_findings[entry->second] = std::move(finding);
+    m_weights[entry->second] = weight;
   } else {
     m_findings[entry->second].count += finding.count;
   }

@@ -14,11 +14,13 @@ namespace heisen::findings {
 class FindingLog {
  public:
   /// True when the finding is new.
-  bool add(Finding finding);
+  /// Of repeats, the first with the greatest weight stands as the example.
+  bool add(Finding finding, unsigned weight = 0);
   const std::vector<Finding>& all() const { return m_findings; }
 
  private:
   std::vector<Finding> m_findings;
+  std::vector<unsigned> m_weights;
   std::unordered_map<std::string, std::size_t> m_index;
 };
 

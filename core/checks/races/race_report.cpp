@@ -26,6 +26,16 @@ WarpId block_of(const Party& thread) {
   return (thread.record.warp() - thread.launch->first_warp) / thread.launch->stride;
 }
 
+/// 0 for lanes of one warp, 1 for warps of one block, 2 for blocks of one launch.
+unsigned reach_of(const Party& one, const Party& other) {
+  return one.record.warp() == other.record.warp() ? 0 : block_of(one) == block_of(other) ? 1 : 2;
+}
+
+bool share_line(const Party& one, const Party& other) {
+  const Location first = one.launch->locate(one.record), second = other.launch->locate(other.record);
+  return first.line != 0 && first.line == second.line && first.file == second.file;
+}
+
 bool is_nearly_synchronous(const Party& party) {
   return is_task<cpu::Copy>(party) && std::get<cpu::Copy>(party.task->request.work).nearly_synchronous;
 }
@@ -76,18 +86,27 @@ std::string advise_within_launch(const Party& earlier, const Party& later, Excus
   if (one.is_strong() && other.is_strong()) {
     return "A block-scope atomic is atomic only among the threads of its own block. Use device scope.";
   }
-  const std::string mixing =
-      one.is_strong() || other.is_strong() ? " An atomic protects only against other atomics." : "";
-  if (block_of(earlier) != block_of(later)) {
-    return "Nothing orders different blocks within a launch, short of a flag with a fence on both sides. Use "
-           "an atomic, or split the launch." +
-           mixing;
+  const unsigned reach = reach_of(earlier, later);
+  constexpr const char* causes[] = {
+      "The lanes of a warp need not run in step, and a shuffle or vote orders no memory. ",
+      "No barrier lies between the accesses. ", "Nothing orders different blocks within a launch. "};
+  const std::string cause = causes[reach], barrier = reach == 0 ? "__syncwarp()" : "__syncthreads()";
+  if (one.is_strong() || other.is_strong()) {
+    return cause +
+           "An atomic protects only against other atomics: make both atomic, or use the value that it "
+           "returns.";
   }
-  return (one.warp() == other.warp()
-              ? "The lanes of a warp need not run in step, and a shuffle or vote orders no memory. Put "
-                "__syncwarp() between the accesses, or use an atomic."
-              : "No barrier lies between the accesses. Put __syncthreads() between them, or use an atomic.") +
-         mixing;
+  if (one.writes() != other.writes() && share_line(earlier, later)) {
+    return cause +
+           "To update a value that threads share, use an atomic. To compute from neighbours, write to a "
+           "separate array" +
+           (reach == 2 ? "." : ", or put " + barrier + " between reading and writing.");
+  }
+  if (reach != 2) return cause + "Put " + barrier + " between the accesses, or use an atomic.";
+  if (!std::get<cpu::Launch>(later.task->request.work).kernel->features.fine_order)
+    return cause + "Use an atomic, or split the launch.";
+  return "A flag or a lock orders blocks only with a __threadfence() on each side: one before it is set, and "
+         "one after it is seen. Add the one that is missing, or split the launch.";
 }
 
 std::string advise(Kind kind, const Party& earlier, const Party& later, Excuse excuse) {
@@ -143,10 +162,11 @@ void report_race(Journal& journal, const cpu::Region& region, std::size_t offset
   // A library's kernel is told from its other uses only by where it was launched.
   if (kind == Kind::stream_race)
     detail += hash_of(earlier.task->request.call.stack) + hash_of(later.task->request.call.stack);
-  const Journal::Key key{kind, mild ? Severity::warning : Severity::error, site_of(earlier), site_of(later),
-                         detail};
+  const bool within_launch = kind == Kind::global_race || kind == Kind::shared_race;
+  const Journal::Key key{
+      kind,   mild ? Severity::warning : Severity::error,  site_of(earlier), site_of(later),
+      detail, within_launch ? reach_of(earlier, later) : 0};
   journal.sight(key, [&](Finding& finding) {
-    const bool within_launch = kind == Kind::global_race || kind == Kind::shared_race;
     if (within_launch && is_intended(earlier, later, excuse)) return false;
     const std::string place = name_place(region, offset, earlier, later);
     finding.message = kind != Kind::use_after_free
@@ -156,7 +176,7 @@ void report_race(Journal& journal, const cpu::Region& region, std::size_t offset
     finding.locations = {locate(earlier), locate(later)};
     if (frees(earlier) || is_task<cpu::Acquire>(earlier))
       std::swap(finding.locations[0], finding.locations[1]);
-    if (within_launch && block_of(earlier) == block_of(later))
+    if (within_launch && key.reach != 2)
       add_context(finding, later.launch->locate_last_barrier(later.record));
     for (const Party* party : {&earlier, &later}) {
       if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));

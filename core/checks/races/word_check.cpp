@@ -138,7 +138,9 @@ void WordCheck::insert(Record mine, unsigned lane) {
   }
   std::erase(records, Record());
   if (records.size() == 3) {
+    const bool needs_witnesses = std::ranges::any_of(records, is_unobserved_write);
     std::erase_if(records, [&](Record old) {
+      if (needs_witnesses && is_witness(old)) return false;
       return (old.bytes() & ~mine.bytes()) == 0 && outranks(mine, old) && m_view.follows(old, lane);
     });
   }

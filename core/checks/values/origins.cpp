@@ -13,9 +13,13 @@ const char* name_use(Use use) {
                                    "controls an instruction",
                                    "is printed",
                                    "goes into a result that reaches the host",
-                                   "is copied to the host"};
+                                   "is copied to the host",
+                                   "is compared by the oracle"};
   return names[static_cast<int>(use)];
 }
+
+/// An oracle's kernels are the engine's or CUB's, and their lines would tell the user nothing.
+bool is_oracle(const cpu::Task& task) { return task.request.scrutiny == cpu::Scrutiny::values; }
 
 const char* advice_for(const cpu::Allocation& region) {
   if (region.space == cpu::Space::shared) {
@@ -82,14 +86,18 @@ Journal::Key Origins::key_for(Tag tag, Use use) const {
           m_origins[tag / 2].site};
 }
 
-void Origins::describe(Tag tag, Use use, Location user, Finding& finding) const {
+void Origins::describe(Tag tag, Use use, const Location& user, Finding& finding) const {
   const Origin& origin = m_origins[tag / 2];
   const ThreadPlace place = place_of(std::get<cpu::Launch>(origin.launch->request.work), origin.block,
                                      origin.thread, origin.barriers_passed);
-  finding.locations = {
-      locate_thread(origin.site, *origin.launch, place, origin.absent_lane ? "shuffle" : "read"),
-      std::move(user)};
-  add_context(finding, locate_launch(*origin.launch));
+  if (is_oracle(*origin.launch)) {
+    finding.locations = {{.role = "read", .actor = "the oracle"}};
+  } else {
+    finding.locations = {
+        locate_thread(origin.site, *origin.launch, place, origin.absent_lane ? "shuffle" : "read")};
+    if (use != Use::oracle) finding.locations.push_back(user);
+    add_context(finding, locate_launch(*origin.launch));
+  }
   if (origin.absent_lane) {
     finding.message = fmt::format("in a shuffle from lane {}, which does not take part; the value {}",
                                   *origin.absent_lane, name_use(use));
@@ -106,6 +114,7 @@ void Origins::describe(Tag tag, Use use, Location user, Finding& finding) const 
 }
 
 void Origins::report(Tag tag, Use use, const cpu::Step& step) {
+  if (is_oracle(step.grid().task)) use = Use::oracle;
   m_journal.sight(key_for(tag, use), [&](Finding& finding) {
     describe(tag, use, locate_step(step, "use"), finding);
     return true;
@@ -113,6 +122,7 @@ void Origins::report(Tag tag, Use use, const cpu::Step& step) {
 }
 
 void Origins::report(Tag tag, Use use, const cpu::Task& copy) {
+  if (is_oracle(copy) && use == Use::result_on_host) use = Use::oracle;
   m_journal.sight(key_for(tag, use), [&](Finding& finding) {
     describe(tag, use, locate_call(copy.request.call, "copy"), finding);
     return true;

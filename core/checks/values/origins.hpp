@@ -10,7 +10,7 @@
 
 namespace heisen::checks {
 
-enum class Use : std::uint8_t { branch, address, operand, printed, result_on_host, copy_on_host };
+enum class Use : std::uint8_t { branch, address, operand, printed, result_on_host, copy_on_host, oracle };
 
 /// The instructions at which undefined values have entered registers, and the findings about them. Each
 /// instruction and buffer has one entry, which holds its latest thread and element as the example.
@@ -42,7 +42,7 @@ class Origins {
 
   Tag note(const cpu::Step& step, std::uint64_t memory);
   Journal::Key key_for(Tag tag, Use use) const;
-  void describe(Tag tag, Use use, Location user, Finding& finding) const;
+  void describe(Tag tag, Use use, const Location& user, Finding& finding) const;
 
   Journal& m_journal;
   std::vector<Origin> m_origins;

@@ -29,6 +29,13 @@ void deliver_reduction(std::span<const Arrival> arrivals) {
   }
 }
 
+unsigned warps_needed(const Barrier& barrier) { return (barrier.thread_count + warp_size - 1) / warp_size; }
+
+bool count_reached(const Barrier& barrier) {
+  return barrier.thread_count != 0 &&
+         static_cast<unsigned>(std::popcount(barrier.whole_warps)) >= warps_needed(barrier);
+}
+
 void complete(Environment& environment, Block& block, unsigned number) {
   Barrier& barrier = block.barriers[number];
   const auto stays = [&](const Arrival& arrival) {
@@ -40,7 +47,11 @@ void complete(Environment& environment, Block& block, unsigned number) {
   const std::span<const Arrival> leaving(first, barrier.waiting.end());
   std::uint32_t waited = 0;
   for (const Arrival& arrival : leaving) waited |= lane_bit(arrival.warp->index);
-  const bool whole_block = (block.live_warps & ~waited) == 0;
+  // A warp that has exited stands in for its arrival, unless the barrier could do without it or it did
+  // arrive.
+  const bool count_left_some_out = count_reached(barrier) && std::popcount(waited) != std::ssize(block.warps);
+  const bool whole_block =
+      (block.live_warps & ~waited) == 0 && waited == barrier.whole_warps && !count_left_some_out;
 
   if (block.grid->observed) environment.observer->barrier_completed(block, number, leaving, whole_block);
   deliver_reduction(leaving);
@@ -62,11 +73,9 @@ void settle(Environment& environment, Warp& warp, unsigned number) {
   const LaneMask arrived = barrier.arrived[warp.index];
   if (arrived != 0 && (warp.live & ~arrived) == 0) barrier.whole_warps |= lane_bit(warp.index);
   if (barrier.whole_warps == 0) return;
-  const unsigned needed = (barrier.thread_count + warp_size - 1) / warp_size;
-  const bool count_reached =
-      needed != 0 && static_cast<unsigned>(std::popcount(barrier.whole_warps)) >= needed;
-  const bool rest_exited = (block.live_warps & ~barrier.whole_warps) == 0 && needed <= block.warps.size();
-  if (count_reached || rest_exited) complete(environment, block, number);
+  const bool rest_exited =
+      (block.live_warps & ~barrier.whole_warps) == 0 && warps_needed(barrier) <= block.warps.size();
+  if (count_reached(barrier) || rest_exited) complete(environment, block, number);
 }
 
 }  // namespace

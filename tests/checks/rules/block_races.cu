@@ -62,8 +62,9 @@ __global__ void group_tile(Memory m) {
 template <bool Fixed>
 __global__ void tile_of_two_warps(Memory m) {
   __shared__ int tile[128];
+  const auto pair = cg::tiled_partition<64>(cg::this_thread_block());
   tile[rank()] = rank();  // BUG
-  cg::tiled_partition<64>(cg::this_thread_block()).sync();
+  pair.sync();
   m.out[rank()] = tile[rank() ^ (Fixed ? 32 : 64)];  // BUG
 }
 
