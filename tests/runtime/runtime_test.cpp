@@ -124,6 +124,7 @@ TEST_CASE("correct uses of the runtime are clean under every policy") {
                                  "forked_child",
                                  "callback_says_work_is_done",
                                  "small_registered_ranges",
+                                 "freed_but_still_registered",
                                  "graph_of_generic_nodes"}) {
     for (const auto policy :
          {control::Policy::random, control::Policy::priority, control::Policy::in_order}) {

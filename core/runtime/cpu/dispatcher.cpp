@@ -23,6 +23,7 @@ constexpr unsigned query_doublings = 8;
 /// How long a stalled device waits for a silent host before that is a deadlock.
 constexpr auto patience = 5s;
 constexpr std::size_t request_bytes = 4096, backlog_limit_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_bytes_replayed = std::size_t{4} << 30;
 constexpr auto pause_for_other_threads = 20ms;
 constexpr unsigned pauses_for_a_thread = 2, pauses_in_all = 16;
 
@@ -114,6 +115,11 @@ cpu::Ticket Dispatcher::enqueue_and_replay(cpu::Request request) {
     m_reporter.gap(kernel + " was not replayed: work was waiting for the host or for a later launch");
   }
   if (progress != Progress::done) return ticket;
+  if (m_device.bytes_allocated() > most_bytes_replayed) {
+    m_reporter.gap(
+        kernel + " was not replayed: that needs two copies of all memory, and more than 4 GiB is allocated");
+    return ticket;
+  }
 
   runtime::ReplayTarget target;
   for (const cpu::AllocationInfo& info : m_device.allocations()) {

@@ -1,7 +1,6 @@
 #include "runtime/cpu/edge_watch.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -14,7 +13,8 @@ namespace heisen::cudart::edge_watch {
 namespace {
 
 constexpr int steps_for_a_spell = 4096;
-constexpr int steps_for_a_fault = 4;
+constexpr int steps_for_a_fault = 2;
+constexpr int spells_for_a_caller = 2;
 
 struct Spell {
   std::array<Span, 16> edges{};
@@ -26,9 +26,10 @@ struct Spell {
   stack_t earlier_stack{};
 } spell;
 
-std::atomic<int> steps_for_the_run = can_single_step ? 1 << 16 : 0;
+std::atomic<int> steps_for_the_run = can_single_step ? 1 << 15 : 0;
 std::array<Access, 64> accesses;
-std::size_t access_count = 0;
+std::array<findings::HostStack, 128> callers;
+std::size_t access_count = 0, caller_count = 0;
 alignas(64) std::array<std::byte, 128 << 10> handler_stack;
 
 std::span<const Span> edges() { return {spell.edges.data(), spell.edge_count}; }
@@ -70,7 +71,7 @@ void spend(int steps) {
 bool is_spells_thread() { return pthread_equal(spell.thread, pthread_self()) != 0; }
 
 void await_end() {
-  while (spell.is_on) sched_yield();
+  while (spell.is_on) usleep(200);
 }
 
 void on_step(int /*signal*/, siginfo_t* /*info*/, void* erased) {
@@ -99,7 +100,14 @@ void on_access(int /*signal*/, siginfo_t* info, void* erased) {
 
 }  // namespace
 
-bool has_steps_left() { return steps_for_the_run > 0; }
+bool is_worth_a_spell() {
+  if (steps_for_the_run <= 0 || caller_count == callers.size()) return false;
+  const auto caller = findings::HostStack::capture();
+  if (std::count(callers.begin(), callers.begin() + caller_count, caller) == spells_for_a_caller)
+    return false;
+  callers[caller_count++] = caller;
+  return true;
+}
 
 void start(std::span<const Span> wanted) {
   spell.edge_count = 0;

@@ -21,7 +21,8 @@ struct Access {
   findings::HostStack stack{};
 };
 
-bool has_steps_left();
+/// Whether the runtime call that is being made should get a spell. A call in a loop gets only a few.
+bool is_worth_a_spell();
 
 /// Begins a spell. Call it outside the gate, as the last thing before the program goes on.
 void start(std::span<const Span> edges);

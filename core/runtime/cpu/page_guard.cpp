@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 #include <utility>
 
@@ -17,6 +18,12 @@ constexpr std::size_t most_bytes_asked_about = 64 << 10;
 
 bool protect(Span pages, int access) {
   return pages.empty() || mprotect(reinterpret_cast<void*>(pages.begin), pages.size(), access) == 0;
+}
+
+/// A program may free memory that it has registered, and never unregister it.
+bool is_mapped(Span bytes) {
+  const Span pages = pages_around(bytes);
+  return msync(reinterpret_cast<void*>(pages.begin), pages.size(), MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
 template <class Ranges, class Visit>
@@ -92,8 +99,13 @@ void PageGuard::close() {
       continue;
     }
     for (const Span edge : {Span{begin, range.pages.begin}, Span{range.pages.end, range.bytes.end}}) {
+      if (edge.empty()) continue;
+      if (!is_mapped(edge)) {
+        range.bytes.end = range.pages.begin = range.pages.end = begin;
+        break;
+      }
       take_snapshot(edge, {});
-      if (!edge.empty() && !range.read_only) m_edges.push_back(edge);
+      if (!range.read_only) m_edges.push_back(edge);
     }
     if (!range.is_protected || range.has_gaps) protect(range.pages, PROT_NONE);
     if (!std::exchange(range.is_protected, true)) ++m_protected_ranges;
@@ -116,6 +128,10 @@ void PageGuard::catch_up() {
       if (writes && address - snapshot.address < snapshot.contents.size()) snapshot.writer = stack;
     }
   }
+  std::erase_if(m_snapshots, [](const Snapshot& snapshot) {
+    return !is_mapped({snapshot.address, snapshot.address + snapshot.contents.size()});
+  });
+  std::erase_if(m_edges, [](Span edge) { return !is_mapped(edge); });
   for (auto& [address, before, writer] : m_snapshots) {
     const auto* now = reinterpret_cast<const std::byte*>(address);
     if (std::memcmp(now, before.data(), before.size()) == 0) continue;

@@ -49,7 +49,7 @@ std::vector<Span> edges_to_watch(Runtime& runtime) {
   runtime.reporter.note(
       "a registered range does not fill its pages: at its ends, the host's reads are seen only for a moment "
       "after each runtime call");
-  if (!edge_watch::has_steps_left() || runtime.dispatcher.has_other_threads()) return {};
+  if (!edge_watch::is_worth_a_spell() || runtime.dispatcher.has_other_threads()) return {};
   return runtime.guard.edges();
 }
 

@@ -167,6 +167,19 @@ void small_registered_ranges() {
   }
 }
 
+void freed_but_still_registered() {
+  constexpr std::size_t bytes = 1 << 16;
+  auto* pages =
+      static_cast<int*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  int* data = device_zeros();
+  CUDA(cudaHostRegister(pages + 4, bytes / 2, 0));
+  add<<<1, 32>>>(data, 1);
+  munmap(pages, bytes);
+  add<<<1, 32>>>(data, 1);
+  EXPECT(fetch(data) == 2);
+  add<<<1, 32>>>(data, 1);
+}
+
 void managed_memory() {
   int* data = nullptr;
   CUDA(cudaMallocManaged(&data, 32 * sizeof(int)));
@@ -483,6 +496,7 @@ int main(int argc, char** argv) {
                    CASE(host_and_kernel_share_a_buffer),
                    CASE(small_registered_ranges),
                    CASE(graph_of_generic_nodes),
+                   CASE(freed_but_still_registered),
                    CASE(managed_memory),
                    CASE(stream_ordered_memory),
                    CASE(pitched_copies),
