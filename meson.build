@@ -28,7 +28,7 @@ if not fs.exists(toolkit_target / 'include/cuda_runtime_api.h')
   toolkit_target = toolkit
 endif
 toolkit_lib = toolkit_target / (fs.is_dir(toolkit_target / 'lib64') ? 'lib64' : 'lib')
-toolkit_headers_dep = declare_dependency(compile_args: ['-isystem', toolkit_target / 'include'])
+toolkit_headers_dep = declare_dependency(compile_args: toolkit_target == '/usr' ? [] : ['-isystem', toolkit_target / 'include'])
 toolkit_runtime_dep = declare_dependency(
   dependencies: [toolkit_headers_dep, cpp.find_library('cudart', dirs: toolkit_lib, static: false)])
 

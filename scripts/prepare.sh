@@ -63,7 +63,7 @@ fetch_nvcc() {
   done
   fail "Heisenlab needs nvcc 13, but no GPU or driver. Do one of these, and run this again:" \
     "  - Install micromamba (https://mamba.readthedocs.io). This script then fetches nvcc, as this would:" \
-    "      micromamba ${create[*]@Q} ${cuda_packages[*]}" \
+    "      micromamba $(printf '%q ' "${create[@]}")${cuda_packages[*]}" \
     "  - Install the CUDA Toolkit 13 (https://developer.nvidia.com/cuda-downloads) in /usr/local/cuda." \
     "  - If you have nvcc 13 elsewhere: export CUDACXX=/path/to/nvcc"
 }

@@ -1,5 +1,5 @@
 generated_exports = custom_target('cpu-runtime-exports',
-  input: [toolkit_lib / 'libcudart.so', cuda_header_folder / 'cuda_runtime_api.h'],
+  input: [toolkit_lib / 'libcudart.so', toolkit_target / 'include/cuda_runtime_api.h'],
   output: ['stubs.cpp', 'per_thread.cpp'],
   command: [find_program('generate_exports.py'), find_program('nm'), '@INPUT@', '@OUTPUT@'])
 
@@ -45,7 +45,7 @@ cpu_runtime_objects = []
 foreach name, part : {'runtime': [cpu_runtime_sources, []], 'exports': [generated_exports, ['unity=off']]}
   cpu_runtime_objects += static_library('heisen-cpu-' + name, part[0],
     cpp_args: ['-DCUDA_ENABLE_DEPRECATED', '-fno-semantic-interposition'],
-    dependencies: [core_dep, cuda_headers_dep], pic: true,
+    dependencies: [core_dep, toolkit_headers_dep], pic: true,
     override_options: ['optimization=1'] + part[1]).extract_all_objects(recursive: false)
 endforeach
 
