@@ -42,8 +42,10 @@ Part read_part(const std::string& file) {
   if (part.result.shard) {
     part.record = report::read_record(*part.result.shard);
     const std::vector<Evidence*> evidence = report::all_evidence(part.result);
-    if (evidence.size() != part.record.evidence.size())
-      throw std::runtime_error("it is truncated or edited: its variants are not those that it recorded");
+    if (evidence.size() != part.record.evidence.size() ||
+        report::work_in(part.result) != part.record.work_done)
+      throw std::runtime_error(
+          "it is truncated or edited: it does not hold the trials or runs that it recorded");
     for (std::size_t i = 0; i < evidence.size(); ++i) *evidence[i] = part.record.evidence[i];
   }
   complete_job(part);

@@ -38,6 +38,7 @@ static void transfer(const json::Node& node, ShardRecord& record) {
   node.field("some_kernels", record.criteria.some_kernels);
   node.field("unfit", record.criteria.unfit);
   node.field("interrupted", record.interrupted);
+  node.field("work_done", record.work_done);
   node.field("evidence", record.evidence);
 }
 
@@ -56,6 +57,14 @@ std::string digest_of_file(const std::string& path) {
   }
 }
 
+std::uint64_t work_in(const Result& result) {
+  std::uint64_t work = result.runs.size();
+  for (const ScenarioResult& scenario : result.scenarios) {
+    for (const VariantResult& variant : scenario.variants) work += variant.trials;
+  }
+  return work;
+}
+
 void require_valid(Shard shard) {
   if (shard.index >= shard.count) throw UsageError("the shard's index must be below the count");
 }
@@ -69,7 +78,8 @@ Share share_of(std::uint64_t total, Shard shard) {
 
 void record_shard(Result& result, const Options& options, const Criteria& criteria,
                   const std::vector<JobTerm>& terms) {
-  ShardRecord record{.criteria = criteria, .interrupted = options.stop_requested()};
+  ShardRecord record{
+      .criteria = criteria, .interrupted = options.stop_requested(), .work_done = work_in(result)};
   const auto& rules = record.criteria.suppressions.rules();
   record.job = {
       {"Heisenlab's version", HEISEN_VERSION},

@@ -19,6 +19,7 @@ struct ShardRecord {
   std::vector<JobTerm> job{};
   Criteria criteria{};
   bool interrupted = false;
+  std::uint64_t work_done = 0;       ///< As work_in gives it.
   std::vector<Evidence> evidence{};  ///< In the order of all_evidence.
 };
 
@@ -27,6 +28,9 @@ struct Share {
   std::uint64_t first = 0;
   std::uint64_t size = 0;
 };
+
+/// All its trials and runs.
+std::uint64_t work_in(const Result& result);
 
 /// Throws UsageError.
 void require_valid(Shard shard);

@@ -5,6 +5,7 @@
 
 #include "heisen/report.hpp"
 #include "os/text.hpp"
+#include "report/sweeps.hpp"
 #include "report/terminal_text.hpp"
 
 namespace heisen {
@@ -12,9 +13,10 @@ namespace {
 
 using namespace report;
 
-Row variant_row(const VariantResult& variant) {
+Row variant_row(const VariantResult& variant, const std::string& setting) {
   return {{variant.name},
           {role_text(variant.bug)},
+          {setting},
           {count_text(variant.rate())},
           {rate_text(variant.rate())},
           {variant.provoked ? count_text(*variant.provoked) : ""},
@@ -23,16 +25,27 @@ Row variant_row(const VariantResult& variant) {
           {std::string(to_string(variant.outcome)), tone_of(variant.outcome)}};
 }
 
-void add_table(TerminalText& out, const ScenarioResult& scenario) {
-  const bool provoked = std::any_of(scenario.variants.begin(), scenario.variants.end(),
-                                    [](const VariantResult& variant) { return variant.provoked; });
+/// Along a sweep, a variant's rows stand together, so that the eye finds where its bug begins.
+void add_table(TerminalText& out, Settings settings) {
+  const auto [swept, constant] = split_parameters(settings);
+  std::vector<std::vector<Row>> by_variant;
+  bool provoked = false;
+  for (const ScenarioResult& setting : settings) {
+    by_variant.resize(std::max(by_variant.size(), setting.variants.size()));
+    for (std::size_t i = 0; i < setting.variants.size(); ++i) {
+      by_variant[i].push_back(variant_row(setting.variants[i], parameters_text(setting, swept)));
+      provoked |= setting.variants[i].provoked.has_value();
+    }
+  }
   std::vector<Row> rows(1);
-  for (const char* heading :
-       {"variant", "role", "failures", "rate (95%)", provoked ? "provoked" : "", "path", "outcome"}) {
+  for (const char* heading : {"variant", "role", swept.empty() ? "" : "setting", "failures", "rate (95%)",
+                              provoked ? "provoked" : "", "path", "outcome"}) {
     rows[0].push_back({heading, Tone::faint});
   }
-  for (const VariantResult& variant : scenario.variants) rows.push_back(variant_row(variant));
-  out.line({{title_of(scenario), Tone::strong}, {scenario.summary.empty() ? "" : ": " + scenario.summary}});
+  for (const std::vector<Row>& more : by_variant) rows.insert(rows.end(), more.begin(), more.end());
+  const ScenarioResult& first = settings.front();
+  out.line({{first.name + (constant.empty() ? "" : " ") + parameters_text(first, constant), Tone::strong},
+            {first.summary.empty() ? "" : ": " + first.summary}});
   out.table("  ", rows);
   out.line();
 }
@@ -56,8 +69,8 @@ Evidence worth_showing(const VariantResult& variant) {
   return shown;
 }
 
-void add_details(TerminalText& out, const ScenarioResult& scenario) {
-  for (const VariantResult& variant : scenario.variants) {
+void add_details(TerminalText& out, Settings settings) {
+  for (const auto& [scenario, variant] : worth_explaining(settings)) {
     const Evidence shown = worth_showing(variant);
     if (shown == Evidence{.suppressed = shown.suppressed}) continue;
     out.line({{fmt::format("--- {}, {}", title_of(scenario), variant.name), Tone::faint}});
@@ -79,8 +92,9 @@ void add_summary(TerminalText& out, const Result& result) {
 std::string terminal_report(const Result& result, bool colour) {
   TerminalText out(colour);
   // The tables come last, where they are still on the screen.
-  for (const ScenarioResult& scenario : result.scenarios) add_details(out, scenario);
-  for (const ScenarioResult& scenario : result.scenarios) add_table(out, scenario);
+  const std::vector<Settings> scenarios = group_scenarios(result);
+  for (const Settings settings : scenarios) add_details(out, settings);
+  for (const Settings settings : scenarios) add_table(out, settings);
   out.evidence(result);
   add_summary(out, result);
   return out.text();

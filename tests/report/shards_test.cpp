@@ -108,16 +108,21 @@ TEST_CASE("a missing, repeated, truncated or foreign shard is named") {
   shell.refuses("scenario-runner merge", 2, "merge needs");
 }
 
-TEST_CASE("an interrupted shard is named, and the trials after it still count") {
+TEST_CASE("an interrupted shard is named, and so is one that has lost trials") {
   const Shell shell;
   shell.must(R"(
-      job=(scenario-runner run stale-heap --trials 4 --json '{shard}.json')
-      "${job[@]}" --shard 0/2; "${job[@]}" --shard 1/2
-      sed -i 's/"interrupted": false/"interrupted": true/; s/"cut_short": false/"cut_short": true/' 0.json)");
-  const Transcript merged = shell.run("scenario-runner merge 0.json 1.json");
-  CHECK(merged.status == 4);
-  CHECK(merged.out == Holding{"0.json is truncated: shard 0/2 was interrupted"});
-  CHECK(merged.out == Holding{"0 of 4"});
+      export S=$BUILD/tests/report/subject
+      check=(--runs 2 --json 'check-{shard}' -- sh -c '[ -z "$STOP" ] || { kill $PPID; sleep 60; }; "$S"')
+      STOP=1 scenario-runner check --shard 0/2 "${check[@]}" || true
+      scenario-runner check --shard 1/2 "${check[@]}"
+      for i in 0 1; do scenario-runner run stale-heap --trials 4 --json 'run-{shard}' --shard $i/2; done
+      sed 's/"interrupted": false/"interrupted": true/; s/"cut_short": false/"cut_short": true/' run-0 > stopped
+      sed 's/"trials": 2/"trials": 1/; s/"failures": 2/"failures": 1/' run-1 > shorter)");
+  shell.refuses("scenario-runner merge check-? >&2", 4, "check-0 is truncated: shard 0/2 was interrupted");
+  // The trials after it still count.
+  shell.refuses("scenario-runner merge stopped run-1 >&2", 4, "0 of 4");
+  shell.refuses("scenario-runner merge run-0 shorter >&2", 3,
+                "shorter is left out: it is truncated or edited");
 }
 
 TEST_CASE("stored shards go on merging") {

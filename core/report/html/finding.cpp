@@ -97,8 +97,11 @@ Markup finding_card(const Finding& finding, bool unfolded, const Result& result)
       "<div class=\"body\">{}</div></details>\n",
       unfolded ? " open" : "", badge(to_string(finding.severity), tone_of(finding.severity)),
       to_string(finding.kind), finding.message,
-      finding.locations.empty() ? "" : "· " + line_text(finding.locations.front()),
-      finding.count > 1 ? fmt::format(" · seen {} times", os::with_commas(finding.count)) : "", body);
+      finding.locations.empty() ? "" : line_text(finding.locations.front()),
+      finding.count > 1 ? fmt::format("{}seen {} times", finding.locations.empty() ? "" : " · ",
+                                      os::with_commas(finding.count))
+                        : "",
+      body);
 }
 
 }  // namespace

@@ -11,21 +11,8 @@ namespace heisen {
 namespace {
 
 using namespace report;
-using Settings = std::span<const ScenarioResult>;
 
 constexpr std::size_t most_runs_listed = 1000;
-
-/// The settings of a sweep follow one another.
-std::vector<Settings> group_scenarios(Settings rest) {
-  std::vector<Settings> groups;
-  while (!rest.empty()) {
-    const auto end = std::ranges::find_if(
-        rest, [&](const ScenarioResult& next) { return next.name != rest.front().name; });
-    groups.emplace_back(rest.begin(), end);
-    rest = {end, rest.end()};
-  }
-  return groups;
-}
 
 std::string subject_of(const Result& result, const std::vector<Settings>& scenarios) {
   if (!result.command.empty()) return os::shell_command(result.command);
@@ -110,7 +97,7 @@ Markup runs_section(const std::vector<RunResult>& runs) {
 }  // namespace
 
 std::string html_report(const Result& result) {
-  const std::vector<Settings> scenarios = group_scenarios(result.scenarios);
+  const std::vector<Settings> scenarios = group_scenarios(result);
   const std::string subject = subject_of(result, scenarios);
   Markup body = remarks_list(result);
   if (!result.findings.empty())

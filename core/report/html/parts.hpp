@@ -1,9 +1,8 @@
 // The parts of the HTML page.
 #pragma once
 
-#include <span>
-
 #include "report/markup.hpp"
+#include "report/sweeps.hpp"
 #include "report/wording.hpp"
 
 namespace heisen::report {
@@ -23,6 +22,6 @@ Markup findings_list(const Evidence& evidence, const Result& result);
 Markup threads_picture(const Finding& finding, bool barriers_counted);
 
 /// One scenario, at one setting or at all those of a sweep.
-Markup scenario_section(std::span<const ScenarioResult> settings, std::size_t number, const Result& result);
+Markup scenario_section(Settings settings, std::size_t number, const Result& result);
 
 }  // namespace heisen::report

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "os/text.hpp"
@@ -10,16 +9,7 @@
 namespace heisen::report {
 namespace {
 
-using Settings = std::span<const ScenarioResult>;
-
-std::string parameters_text(const ScenarioResult& setting, std::size_t left_out = SIZE_MAX) {
-  std::vector<std::string> words;
-  for (std::size_t i = 0; i < setting.parameters.size(); ++i) {
-    if (i != left_out)
-      words.push_back(fmt::format("{}={}", setting.parameters[i].name, setting.parameters[i].value));
-  }
-  return os::join(words, " ");
-}
+using Indexes = std::vector<std::size_t>;
 
 Markup variant_rates(const ScenarioResult& setting) {
   const bool any_provoked = std::ranges::any_of(
@@ -34,31 +24,15 @@ Markup variant_rates(const ScenarioResult& setting) {
   return rate_chart(rows);
 }
 
-/// The parameter with the most values; none unless some has several.
-std::optional<std::size_t> swept_parameter(Settings settings) {
-  std::optional<std::size_t> best;
-  std::size_t most = 1;
-  for (std::size_t i = 0; i < settings.front().parameters.size(); ++i) {
-    std::set<double> values;
-    for (const ScenarioResult& setting : settings) {
-      if (i >= setting.parameters.size()) return std::nullopt;
-      values.insert(setting.parameters[i].value);
-    }
-    if (values.size() > most) best = i;
-    most = std::max(most, values.size());
-  }
-  return best;
-}
-
 /// A chart for each variant, and that for each setting of the other parameters. All share one scale.
-Markup sweep_charts(Settings settings, std::size_t swept) {
+Markup sweep_charts(Settings settings, std::size_t swept, const Indexes& others) {
   std::vector<Rate> rates;
   std::vector<std::pair<std::string, std::string>> order;  // The other parameters, and the variant.
   std::map<std::pair<std::string, std::string>, std::vector<SweepPoint>> lines;
   for (const ScenarioResult& setting : settings) {
     for (const VariantResult& variant : setting.variants) {
       rates.insert(rates.end(), {variant.rate(), variant.provoked.value_or(Rate{})});
-      const auto [line, is_new] = lines.try_emplace({parameters_text(setting, swept), variant.name});
+      const auto [line, is_new] = lines.try_emplace({parameters_text(setting, others), variant.name});
       if (is_new) order.push_back(line->first);
       line->second.push_back({setting.parameters[swept].value, &variant});
     }
@@ -82,39 +56,32 @@ Markup sweep_charts(Settings settings, std::size_t swept) {
           : "");
 }
 
-Markup all_settings(Settings settings) {
+Markup all_settings(Settings settings, const Indexes& swept) {
   Markup charts;
   for (const ScenarioResult& setting : settings)
-    charts.add("<h4><code>{}</code></h4>{}", parameters_text(setting), variant_rates(setting));
+    charts.add("<h4><code>{}</code></h4>{}", parameters_text(setting, swept), variant_rates(setting));
   return Markup(
       "<details class=\"more\"><summary>The figures at each of the {} settings</summary>{}</details>\n",
       settings.size(), charts);
 }
 
-/// Along a sweep, an outcome that was expected is explained only where it first comes.
-Markup variant_details(Settings settings, const Result& result) {
+Markup variant_details(Settings settings, const Indexes& swept, const Result& result) {
   Markup all;
-  std::set<std::pair<std::string, Outcome>> explained;
   bool bug_unfolded = false;
-  for (const ScenarioResult& setting : settings) {
-    for (const VariantResult& variant : setting.variants) {
-      const bool expected = is_expected(variant.outcome);
-      if (!explained.emplace(variant.name, variant.outcome).second && expected) continue;
-      Markup body = remarks_list(variant);
-      if (variant.outcome == Outcome::cannot_show)
-        body += remarks_list({.notes = {variant.cannot_show_because}});
-      body += findings_list(variant, result);
-      if (body.empty()) continue;
-      const bool unfolded =
-          !expected || (variant.outcome == Outcome::reproduced && !std::exchange(bug_unfolded, true));
-      all.add(
-          "<details class=\"more\"{}><summary><b>{}</b> {} <span class=\"faint\">{} "
-          "{}</span></summary>{}</details>\n",
-          unfolded ? " open" : "", variant.name, settings.size() > 1 ? "at " + parameters_text(setting) : "",
-          meaning_of(variant.outcome),
-          variant.findings.empty() ? "" : os::counted(variant.findings.size(), "finding.", "findings."),
-          body);
-    }
+  for (const auto& [setting, variant] : worth_explaining(settings)) {
+    Markup body = findings_list(variant, result);
+    body += remarks_list(variant);
+    if (variant.outcome == Outcome::cannot_show)
+      body += remarks_list({.notes = {variant.cannot_show_because}});
+    if (body.empty()) continue;
+    const bool unfolded = !is_expected(variant.outcome) ||
+                          (variant.outcome == Outcome::reproduced && !std::exchange(bug_unfolded, true));
+    all.add(
+        "<details class=\"more\"{}><summary><b>{}</b> {} <span class=\"faint\">{} "
+        "{}</span></summary>{}</details>\n",
+        unfolded ? " open" : "", variant.name, swept.empty() ? "" : "at " + parameters_text(setting, swept),
+        meaning_of(variant.outcome),
+        variant.findings.empty() ? "" : os::counted(variant.findings.size(), "finding.", "findings."), body);
   }
   return all;
 }
@@ -123,13 +90,14 @@ Markup variant_details(Settings settings, const Result& result) {
 
 Markup scenario_section(Settings settings, std::size_t number, const Result& result) {
   const ScenarioResult& first = settings.front();
-  const std::optional<std::size_t> swept = swept_parameter(settings);
-  Markup rates = swept ? sweep_charts(settings, *swept) : Markup();
-  rates += settings.size() > 1 ? all_settings(settings) : variant_rates(first);
+  const auto [swept, constant] = split_parameters(settings);
+  Markup rates =
+      swept.empty() ? Markup() : sweep_charts(settings, swept.front(), {swept.begin() + 1, swept.end()});
+  rates += settings.size() > 1 ? all_settings(settings, swept) : variant_rates(first);
   return Markup(R"(<section id="scenario-{}"><h2>{} <code class="faint">{}</code></h2><p>{}</p>)"
                 "\n{}{}</section>\n",
-                number, first.name, settings.size() > 1 ? "" : parameters_text(first), first.summary, rates,
-                variant_details(settings, result));
+                number, first.name, parameters_text(first, constant), first.summary, rates,
+                variant_details(settings, swept, result));
 }
 
 }  // namespace heisen::report

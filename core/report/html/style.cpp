@@ -98,8 +98,8 @@ svg .end { text-anchor: end; }
 .outcome.neutral { fill: var(--rule); }
 
 .finding { margin-top: .75rem; border: 1px solid var(--rule); border-radius: 8px; }
-.finding > summary { padding: .6rem .9rem; }
-.finding > summary .faint { display: inline-block; font-size: .85rem; }
+.finding > summary { padding: .6rem .9rem; overflow: hidden; }
+.finding > summary .faint { float: right; margin: .15rem 0 0 1rem; font-size: .85rem; }
 .finding > .body { padding: .7rem .9rem .9rem; border-top: 1px solid var(--rule); }
 .evidence { display: flex; gap: 1rem 2rem; align-items: center; }
 .advice { margin: 0; }
