@@ -31,7 +31,8 @@ CLASHING_LABELS = """
     const boxes = [...svg.querySelectorAll('text')].map(t => [t.textContent, t.getBoundingClientRect()])
       .filter(([text]) => text);
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
-    return boxes.filter(([, a], i) => a.left < 0 || a.right > innerWidth || boxes.slice(0, i).some(([, b]) => meet(a, b)))
+    return boxes
+      .filter(([, a], i) => a.left < 0 || a.right > innerWidth || boxes.slice(0, i).some(([, b]) => meet(a, b)))
       .map(([text]) => text);
   })
 """
@@ -88,11 +89,11 @@ class Page(unittest.TestCase):
         result = stored("check-shared-race")
         first, second = result["findings"][0]["locations"][:2]
         result["findings"] = result["findings"][:1]
-        lanes_crossed = """all('.barrier').map(barrier => all('.lane').filter(lane =>
-            barrier.x1.baseVal.value < lane.x1.baseVal.value && lane.x1.baseVal.value < barrier.x2.baseVal.value).length)"""
+        lanes_crossed = """all('.barrier').map(barrier => all('.lane').map(lane => lane.x1.baseVal.value)
+            .filter(x => barrier.x1.baseVal.value < x && x < barrier.x2.baseVal.value).length)"""
         self.open(result)
         self.assertEqual(self.browser.evaluate(lanes_crossed), [2])
-        self.assertRegex(self.texts(".over")[0], "^barrier 1")
+        self.assertEqual(self.texts(".over"), ["barrier 1, line 12"])
         self.assertEqual(self.texts(".event .strong"), [first["role"], second["role"]])
         self.assertIn(f"thread {second['place']['thread'][0]}", self.texts(".threads text"))
 
@@ -112,7 +113,8 @@ class Page(unittest.TestCase):
             [line.x1, line.x2].map(x => x.baseVal.value / line.ownerSVGElement.getBoundingClientRect().width))""")
         for drawn, exact in zip(ends, [0.1146, 0.4340, 0.8911, 1], strict=True):
             self.assertAlmostEqual(drawn, exact, places=3)
-        self.assertEqual(self.texts(".rate > span")[:2], ["plain 8 of 32 25% (11% to 43%)", "provoked 32 of 32 100% (89% to 100%)"])
+        figures = ["plain 8 of 32 25% (11% to 43%)", "provoked 32 of 32 100% (89% to 100%)"]
+        self.assertEqual(self.texts(".rate > span")[:2], figures)
 
     def test_a_sweep_has_a_chart_for_each_variant_with_its_values_in_order(self):
         result = stored("run-sweep")

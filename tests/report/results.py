@@ -7,7 +7,8 @@ from pathlib import Path
 
 STORED = Path(__file__).parent / "stored"
 NAMES = sorted(path.stem for path in STORED.glob("*.json") if "shard" not in path.stem)
-HOSTILE = """</style></title></svg><img src=x onerror="alert(1)"><script>alert('2')</script>]]>&amp;{0}[a](b)é\x1b\u202e"""
+HOSTILE = """</style></title></svg><img src=x onerror="alert(1)"><script>alert('2')</script>"""
+HOSTILE += "]]>&amp;{0}[a](b)é\x1b\u202e"
 SHOWN = HOSTILE.replace("\x1b", r"\x1b").replace("\u202e", r"\xe2\x80\xae")
 ENUMERATED = {"seed", "verdict", "kind", "severity", "bug", "outcome", "path", "buggy", "fixed"}
 

@@ -76,7 +76,7 @@ std::string_view caption_of(const Finding& finding, bool one_block, bool barrier
     return "Caught in the act. A GPU does not count barriers.";
   if (!one_block) return "Different blocks: a barrier reaches only the threads of its own.";
   return first.place->barriers_passed == second.place->barriers_passed
-             ? "One block, and no barrier between the accesses."
+             ? "No block barrier lies between the accesses."
              : "One block, but the barrier between the accesses does not order them.";
 }
 
