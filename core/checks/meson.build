@@ -19,6 +19,7 @@ checks_lib = static_library('heisen-checks',
   'values/memory_shadow.cpp',
   'values/origins.cpp',
   'values/propagation.cpp',
+  'values/selections.cpp',
   'wording.cpp',
   dependencies: [cpu_dep, findings_dep],
   cpp_args: ['-fno-strict-aliasing'], gnu_symbol_visibility: 'hidden', pic: true)

@@ -34,6 +34,12 @@ std::string name_thread(const cpu::Launch& launch, const ThreadPlace& place) {
                      name_position(place.thread, launch.block));
 }
 
+std::vector<findings::Frame> frames_of(const cpu::Site& site) {
+  std::vector<findings::Frame> frames;
+  for (const cpu::SourceLine& line : site.lines()) frames.push_back({*line.file, line.line});
+  return frames;
+}
+
 Location locate_site(const cpu::Site& site, const cpu::Task* launch, std::string role) {
   const std::vector<cpu::SourceLine> lines = site.lines();
   auto line = std::ranges::find_if(lines, [](const cpu::SourceLine& frame) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cpu/observer.hpp"
+#include "findings/benign.hpp"
 #include "heisen/finding.hpp"
 
 namespace heisen::checks {
@@ -42,6 +43,7 @@ std::string count_of(std::uint64_t count, std::string_view noun);
 /// "lanes 0-19, 24"
 std::string name_lanes(cpu::LaneMask lanes);
 
+std::vector<findings::Frame> frames_of(const cpu::Site& site);
 std::uint64_t hash_of(const findings::HostStack& stack);
 
 }  // namespace heisen::checks

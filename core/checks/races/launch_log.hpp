@@ -55,6 +55,7 @@ struct LoggedLaunch {
     }
   };
   std::unordered_map<std::pair<cpu::Site, Time>, std::uint32_t, KeyHash> m_index;
+  std::vector<std::uint32_t> m_recent;  ///< A direct-mapped cache in front of the index.
 };
 
 /// The launches whose accesses may still race with something.

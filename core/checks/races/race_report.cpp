@@ -56,12 +56,6 @@ Location locate(const Party& party) {
       party.host != nullptr ? cpu::HostCall{"the host", *party.host} : party.task->request.call, role);
 }
 
-std::vector<findings::Frame> frames_of(const cpu::Site& site) {
-  std::vector<findings::Frame> frames;
-  for (const cpu::SourceLine& line : site.lines()) frames.push_back({*line.file, line.line});
-  return frames;
-}
-
 /// Within one launch. CUB's volatile accesses are its relaxed atomics.
 bool is_intended(const Party& earlier, const Party& later, Excuse excuse) {
   const auto first = frames_of(site_of(earlier)), second = frames_of(site_of(later));

@@ -25,10 +25,49 @@ bool is_unobserved_write(Record record) { return is_strong_write(record) && !rec
 /// A strong read that has observed all the strong writes to its bytes.
 bool is_witness(Record record) { return record.is_strong() && !record.writes() && !record.overtaken(); }
 
+/// In place of the lane, only whether the record is the same thread's. A list's mark becomes 2, as no record
+/// does.
+std::uint64_t shape_of(Record old, Record mine) {
+  return (old.bits() & ~Record::lane_field) | std::uint64_t{old.thread() == mine.thread()} |
+         std::uint64_t{old == Cell::list_mark} << 1;
+}
+
 }  // namespace
 
+[[gnu::always_inline]] inline bool WordCheck::apply_known_verdict(Cell& cell, Record mine) const {
+  const auto [first, second, third] = cell.slots;
+  const std::uint64_t shapes[] = {shape_of(first, mine), shape_of(second, mine), shape_of(third, mine)};
+  for (unsigned index = 0; index < m_verdict_count; ++index) {
+    const auto& [pattern, keep, take] = m_verdicts[index];
+    if (((pattern[0] ^ shapes[0]) | (pattern[1] ^ shapes[1]) | (pattern[2] ^ shapes[2]) |
+         (pattern[3] ^ (mine.bits() | Record::lane_field))) != 0)
+      continue;
+    cell.slots[0] = Record((first.bits() & keep[0]) | (mine.bits() & take[0]));
+    cell.slots[1] = Record((second.bits() & keep[1]) | (mine.bits() & take[1]));
+    cell.slots[2] = Record((third.bits() & keep[2]) | (mine.bits() & take[2]));
+    return true;
+  }
+  return false;
+}
+
+void WordCheck::check(std::size_t word, Record mine, unsigned lane) {
+  Cell& cell = m_history.cells()[word];
+  if (!apply_known_verdict(cell, mine)) judge(cell, word, mine, lane);
+}
+
 void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access) {
-  for (const unsigned lane : cpu::EachLane(lanes)) check(offsets[lane] / 4, access.with(lane, 15), lane);
+  Cell* const cells = m_history.cells();
+  // Warps take turns at random, so their cells have mostly left the cache.
+  for (const unsigned lane : cpu::EachLane(lanes & 0x55555555))
+    __builtin_prefetch(&cells[offsets[lane] / 4], 1);
+  const std::uint64_t whole_word = access.with(0, 15).bits();
+  for (const unsigned lane : cpu::EachLane(lanes)) {
+    const std::size_t word = offsets[lane] / 4;
+    const Record mine(whole_word | lane);
+    if (!apply_known_verdict(cells[word], mine)) [[unlikely]] {
+      judge(cells[word], word, mine, lane);
+    }
+  }
 }
 
 bool WordCheck::is_dead(Record record) const {
@@ -193,7 +232,7 @@ bool WordCheck::append_quickly(History::List& list, Record mine) {
   return true;
 }
 
-void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane, const Pattern& pattern) {
+void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane) {
   m_view.lane_mattered = mine.lane() != lane;
   const std::span<const Record> records = m_history.records(cell);
   const bool raced = find_races(records, word, mine, lane);
@@ -211,12 +250,12 @@ void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane, 
     list.tidy_at = m_fine_order || mine.is_strong() ? std::min(longest_list, 2 * list.records.size() + 8) : 0;
     list.period = m_period;
   } else if (!raced && !m_view.lane_mattered && !before.has_list()) {
-    remember(before, mine, pattern);
+    remember(before, mine);
   }
 }
 
 /// Expresses the change as keeping, clearing or replacing each slot, if it is no more than that.
-void WordCheck::remember(const Cell& before, Record mine, const Pattern& pattern) {
+void WordCheck::remember(const Cell& before, Record mine) {
   std::array<std::uint64_t, 3> keep{}, take{};
   bool placed = std::ranges::count(m_scratch, mine) == 0;
   std::size_t accounted = placed ? 0 : 1;
@@ -229,9 +268,12 @@ void WordCheck::remember(const Cell& before, Record mine, const Pattern& pattern
     }
   }
   if (accounted != m_scratch.size()) return;
-  m_pattern = pattern;
-  m_keep = keep;
-  m_take = take;
+  const auto& [first, second, third] = before.slots;
+  m_verdict_count += m_verdict_count < most_verdicts;
+  m_verdicts[m_verdict_count - 1] = {{shape_of(first, mine), shape_of(second, mine), shape_of(third, mine),
+                                      mine.bits() | Record::lane_field},
+                                     keep,
+                                     take};
 }
 
 }  // namespace heisen::checks

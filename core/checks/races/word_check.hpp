@@ -37,40 +37,23 @@ class WordCheck {
         m_period(std::uint64_t{view.order.first_warp()} << 32 | step.warp.block->barriers_passed) {}
 
   /// `mine` holds the bytes and the lane; `lane` is the one that really makes the access.
-  void check(std::size_t word, Record mine, unsigned lane) {
-    Cell& cell = m_history.cells()[word];
-    // Neighbouring words tend to have the same past, but for the lanes. Then they get the same verdict.
-    Pattern pattern{{}, mine.bits() | Record::lane_field};
-    for (unsigned slot = 0; slot < 3; ++slot) {
-      const Record record = cell.slots[slot];
-      pattern.slots[slot] =
-          (record.bits() & ~Record::lane_field) | (record.thread() == mine.thread() ? 1 : 0);
-    }
-    if (!(pattern == m_pattern) || cell.has_list()) [[unlikely]] {
-      return judge(cell, word, mine, lane, pattern);
-    }
-    apply(cell, mine);
-  }
+  void check(std::size_t word, Record mine, unsigned lane);
 
   /// The commonest case: each lane accesses the whole word at its offset.
   void check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access);
 
  private:
-  struct Pattern {
-    std::array<std::uint64_t, 3> slots{};
-    std::uint64_t mine = 0;
-
-    bool operator==(const Pattern& other) const {
-      return ((slots[0] ^ other.slots[0]) | (slots[1] ^ other.slots[1]) | (slots[2] ^ other.slots[2]) |
-              (mine ^ other.mine)) == 0;
-    }
+  /// What a word's records and an access look like, but for their lanes.
+  using Pattern = std::array<std::uint64_t, 4>;
+  /// Neighbouring words tend to have the same past. Then they get the same verdict, as masks for each slot.
+  struct Verdict {
+    Pattern pattern;
+    std::array<std::uint64_t, 3> keep, take;
   };
+  static constexpr unsigned most_verdicts = 6;
 
-  void apply(Cell& cell, Record mine) const {
-    for (unsigned slot = 0; slot < 3; ++slot)
-      cell.slots[slot] = Record((cell.slots[slot].bits() & m_keep[slot]) | (mine.bits() & m_take[slot]));
-  }
-  void judge(Cell& cell, std::size_t word, Record mine, unsigned lane, const Pattern& pattern);
+  bool apply_known_verdict(Cell& cell, Record mine) const;
+  void judge(Cell& cell, std::size_t word, Record mine, unsigned lane);
   bool is_dead(Record record) const;
   bool are_atomic_together(Record old, Record mine) const;
   bool is_suspect_volatile(std::span<const Record> records, Record old, Record mine) const;
@@ -84,7 +67,7 @@ class WordCheck {
   void insert(Record mine, unsigned lane);
   void thin(Record mine);
   bool append_quickly(History::List& list, Record mine);
-  void remember(const Cell& before, Record mine, const Pattern& pattern);
+  void remember(const Cell& before, Record mine);
 
   Journal& m_journal;
   const cpu::Region& m_region;
@@ -96,9 +79,8 @@ class WordCheck {
   bool m_fine_order, m_is_atomic;
   std::uint64_t m_period;  ///< Changes with the block and with each of its barriers.
 
-  Pattern m_pattern;
-  /// The verdict for `m_pattern`, as masks for each slot.
-  std::array<std::uint64_t, 3> m_keep{}, m_take{};
+  std::array<Verdict, most_verdicts> m_verdicts;
+  unsigned m_verdict_count = 0;
 };
 
 }  // namespace heisen::checks

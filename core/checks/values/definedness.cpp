@@ -1,7 +1,10 @@
 #include "checks/values/definedness.hpp"
 
+#include <algorithm>
+
 #include "checks/values/host_copies.hpp"
 #include "checks/values/propagation.hpp"
+#include "checks/values/selections.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -26,6 +29,13 @@ cpu::Step with_lanes(const cpu::Step& step, LaneMask lanes) {
 bool reads_only_defined(const cpu::Access& access, const MemoryShadow& shadow) {
   const unsigned bytes = access.op.access_bytes();
   if (access.contiguous) return shadow.is_defined(access.offsets[0], bytes * cpu::warp_size);
+  // Broadcasts and short strides stay within a small stretch, which is quicker to test whole.
+  if (access.lanes == cpu::all_lanes) {
+    const auto [low, high] = std::minmax(access.offsets.front(), access.offsets.back());
+    std::uint64_t outside = 0;
+    for (const std::uint64_t offset : access.offsets) outside |= (offset - low) | (high - offset);
+    if (outside >> 63 == 0 && high - low < 512 && shadow.is_defined(low, high - low + bytes)) return true;
+  }
   std::uint64_t undefined = 0;
   for (unsigned done = 0; done < bytes; done += 8) {
     cpu::for_lanes(access.lanes, [&](unsigned lane) {
@@ -107,9 +117,26 @@ void Definedness::require(RegisterShadow& registers, const cpu::Step& step, cpu:
   registers.define(slot, step.lanes);
 }
 
+void Definedness::choose_address(RegisterShadow& registers, const cpu::Step& load, bool reports) {
+  const cpu::Op& op = load.op;
+  const LaneMask undefined = registers.undefined(op.source(0)) & load.lanes;
+  registers.define_results(op, load.lanes & ~undefined);
+  for (const unsigned lane : EachLane(undefined)) {
+    const Taint address = registers.get(op.source(0), op.source_bits(0), lane);
+    // As when max() returns a reference to one of two pieces of scratch.
+    const bool selects = address.bits != 0 && m_origins.is_library_scratch(address.tag);
+    if (!selects)
+      require(registers, with_lanes(load, cpu::lane_bit(lane)), op.source(0), op.source_bits(0), Use::address,
+              reports);
+    for (unsigned row = 0; row < op.results; ++row)
+      registers.set(op.rows[row], lane, selects ? mixed(address.tag, op.bits[row]) : Taint{});
+  }
+}
+
 void Definedness::step(const cpu::Step& whole, bool reports) {
   auto* registers = whole.frame.attachments.find<RegisterShadow>();
   if (registers == nullptr || registers->all_defined()) return;
+  if (!registers->selections.empty()) close_selections(*registers, whole);
   const cpu::Op& op = whole.op;
   const cpu::Step step =
       op.guard == cpu::no_slot
@@ -125,11 +152,17 @@ void Definedness::step(const cpu::Step& whole, bool reports) {
     }
     return;
   }
-  require(*registers, whole, op.guard, 1, Use::branch, reports);
+  for (const unsigned lane : EachLane(registers->undefined(op.guard) & whole.lanes)) {
+    const Tag tag = registers->get(op.guard, 1, lane).tag;
+    const cpu::Step thread = with_lanes(whole, cpu::lane_bit(lane));
+    if (!m_origins.is_library_scratch(tag) || !open_selection(*registers, thread, tag))
+      require(*registers, thread, op.guard, 1, Use::branch, reports);
+  }
   const auto require_source = [&](unsigned index, Use use) {
     require(*registers, step, op.source(index), op.source_bits(index), use, reports);
   };
   switch (op.code) {
+    case Code::load: return choose_address(*registers, step, reports);
     case Code::store:
     case Code::atomic: return require_source(0, Use::address);
     case Code::shuffle:
@@ -148,9 +181,7 @@ void Definedness::step(const cpu::Step& whole, bool reports) {
       break;
     default: break;
   }
-  const Use use = op.code == Code::load             ? Use::address
-                  : op.code == Code::branch_indexed ? Use::branch
-                                                    : Use::operand;
+  const Use use = op.code == Code::branch_indexed ? Use::branch : Use::operand;
   for (unsigned index = 0; index + op.results < op.row_count; ++index) require_source(index, use);
   registers->define_results(op, step.lanes);
 }
@@ -179,7 +210,9 @@ void Definedness::load(const cpu::Access& access) {
     for (unsigned element = 0; element < op.elements; ++element) {
       Taint taint = read(access, *shadow, lane, element, fresh);
       if ((taint.bits & sign) != 0) taint.bits |= ~(sign - 1);
-      if (taint.bits != 0) put_taint(access.warp, access.frame, op.rows[element], lane, taint);
+      // What an undefined address has made of the result stands.
+      if (taint.bits != 0 && taint_in(access.frame, op.rows[element], 64, lane).bits == 0)
+        put_taint(access.warp, access.frame, op.rows[element], lane, taint);
     }
   }
 }
@@ -210,6 +243,10 @@ void Definedness::store(const cpu::Access& access, bool reports) {
     const cpu::Slot slot = op.source(1 + element);
     for (const unsigned lane : EachLane(registers->undefined(slot) & access.lanes)) {
       write(access, lane, element, registers->get(slot, 8 * op.element_bytes, lane), reports);
+    }
+    for (const RegisterShadow::Selection& selection : registers->selections) {
+      for (const unsigned lane : EachLane(selection.lanes & access.lanes))
+        write(access, lane, element, mixed(selection.tag, 8 * op.element_bytes), reports);
     }
   }
 }

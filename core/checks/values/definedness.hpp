@@ -34,6 +34,7 @@ class Definedness {
   /// Reports the lanes in which the row is undefined. It then counts as defined, so one bug is one finding.
   void require(RegisterShadow& registers, const cpu::Step& step, cpu::Slot slot, unsigned bits, Use use,
                bool reports);
+  void choose_address(RegisterShadow& registers, const cpu::Step& load, bool reports);
   /// Gives bytes that were never written the tag of this load, which is noted once for all its lanes.
   Taint read(const cpu::Access& access, const MemoryShadow& shadow, unsigned lane, unsigned element,
              Tag& fresh);

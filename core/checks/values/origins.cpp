@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/wording.hpp"
+#include "findings/benign.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -78,6 +79,14 @@ Tag Origins::note_absent_lane(const cpu::Step& step, unsigned absent) {
   const Tag tag = note(step, 0);
   m_origins[tag / 2].absent_lane = absent;
   return tag;
+}
+
+bool Origins::is_library_scratch(Tag tag) {
+  Origin& origin = m_origins[tag / 2];
+  if (!origin.region || origin.region->space == cpu::Space::global) return false;
+  if (!origin.in_library)
+    origin.in_library = findings::is_library_code({origin.site.kernel(), frames_of(origin.site)});
+  return *origin.in_library;
 }
 
 Journal::Key Origins::key_for(Tag tag, Use use) const {

@@ -24,6 +24,9 @@ class Origins {
   Tag note_absent_lane(const cpu::Step& step, unsigned absent);
   bool is_absent_lane(Tag tag) const { return m_origins[tag / 2].absent_lane.has_value(); }
 
+  /// Whether a library's own code loaded it from local or shared memory.
+  bool is_library_scratch(Tag tag);
+
   void report(Tag tag, Use use, const cpu::Step& step);
   void report(Tag tag, Use use, const cpu::Task& copy);
   void report_unwritten_copy(const cpu::Task& copy, const cpu::Span& first, std::size_t bytes);
@@ -38,6 +41,7 @@ class Origins {
     std::unique_ptr<cpu::Allocation> region{};
     std::size_t offset = 0, bytes = 0;
     std::optional<unsigned> absent_lane{};
+    std::optional<bool> in_library{};
   };
 
   Tag note(const cpu::Step& step, std::uint64_t memory);

@@ -20,7 +20,15 @@ class RegisterShadow : public cpu::Attachment {
   explicit RegisterShadow(const cpu::Routine& routine)
       : m_routine(routine), m_lanes(routine.slot_count()), m_rows(routine.slot_count()) {}
 
-  bool all_defined() const { return m_tainted_slots == 0; }
+  /// Lanes between a branch on an undefined value and the op where its arms meet; see selections.hpp.
+  struct Selection {
+    const cpu::Op *branch, *join;
+    cpu::LaneMask lanes;
+    Tag tag;
+  };
+  std::vector<Selection> selections;
+
+  bool all_defined() const { return m_tainted_slots == 0 && selections.empty(); }
 
   /// The lanes with any undefined bit; none for a constant or no slot.
   cpu::LaneMask undefined(cpu::Slot slot) const {
@@ -55,6 +63,7 @@ class RegisterShadow : public cpu::Attachment {
   void define_all() {
     if (!all_defined()) m_lanes.assign(m_lanes.size(), 0);
     m_tainted_slots = 0;
+    selections.clear();
   }
 
  private:

@@ -64,8 +64,8 @@ __global__ void tile_of_two_warps(Memory m) {
   __shared__ int tile[128];
   const auto pair = cg::tiled_partition<64>(cg::this_thread_block());
   tile[rank()] = rank();  // BUG
-  pair.sync();
-  m.out[rank()] = tile[rank() ^ (Fixed ? 32 : 64)];  // BUG
+  Fixed ? pair.sync() : __syncwarp();
+  m.out[rank()] = tile[rank() ^ 32];  // BUG
 }
 
 // rule one_byte_overlaps: global-race error

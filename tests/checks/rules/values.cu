@@ -1,4 +1,6 @@
 // Undefined values: where they come from, how they travel, and when they come to matter.
+#include <cub/block/block_scan.cuh>
+
 #include "rule.cuh"
 
 struct Padded {
@@ -112,6 +114,27 @@ __global__ void through_a_call(Memory m) {
   m.out[rank()] = advance({'x', value}).value;
 }
 
+struct Larger {
+  __device__ const int& operator()(const int& one, const int& other) const {
+    return one < other ? other : one;
+  }
+};
+
+// CUB hands the operator an unwritten prefix in the first warp.
+// rule operator_on_library_scratch: clean
+__global__ void operator_on_library_scratch(Memory m) {
+  cub::BlockScan<int, 64, cub::BLOCK_SCAN_WARP_SCANS>().ExclusiveScan(rank(), m.out[rank()], 0, Larger{});
+}
+
+// rule bad_argument_to_library: uninitialized-read error
+template <bool Fixed>
+__global__ void bad_argument_to_library(Memory m) {
+  __shared__ int tile[32];
+  if (Fixed || rank() != 7) tile[rank()] = rank();
+  __syncwarp();
+  m.out[rank()] = cuda::std::max(tile[rank() ^ 1], m.data[0]);  // BUG
+}
+
 // rule struct_padding: clean
 __global__ void struct_padding(Memory m) {
   auto* items = reinterpret_cast<Padded*>(m.fresh);
@@ -146,6 +169,7 @@ int main(int argc, char** argv) {
        RULE(result_reaches_host, 1, 32), RULE(only_copied_to_host, 1, 32),
        RULE(through_memory_and_shuffle, 1, 32), RULE(times_zero, 1, 32), RULE(half_written_word, 1, 32),
        RULE(shared_accumulator, 2, 64), RULE(dynamic_shared, 2, 32, 128), RULE(local_array, 1, 32),
-       RULE(heap_block, 1, 8), RULE(through_a_call, 1, 32), CLEAN(struct_padding, 1, 64),
+       RULE(heap_block, 1, 8), RULE(through_a_call, 1, 32), CLEAN(operator_on_library_scratch, 1, 64),
+       RULE(bad_argument_to_library, 1, 32), CLEAN(struct_padding, 1, 64),
        CLEAN(loaded_and_not_chosen, 1, 32), CLEAN(bit_set_built_up, 1, 32), CLEAN(module_variable, 1, 32)});
 }

@@ -37,7 +37,8 @@ void report_refusal(Runtime& runtime, const Function& function, const BrokenLimi
       limit.code,
       {.kind = Kind::launch_error,
        .severity = discards_error ? Severity::error : Severity::warning,
-       .message = fmt::format("{} never ran ({}): {}", place.kernel, error_text(limit.code).name, limit.what),
+       .message = fmt::format("in {}, which never ran ({}): {}", place.kernel, error_text(limit.code).name,
+                              limit.what),
        .advice = fmt::format("A refused launch does nothing, and later calls still succeed. {}, and {}.",
                              limit.remedy, check),
        .locations = {place}});

@@ -1,0 +1,63 @@
+#include "checks/values/selections.hpp"
+
+#include <algorithm>
+
+#include "checks/values/propagation.hpp"
+
+namespace heisen::checks {
+namespace {
+
+using cpu::Code;
+
+/// Null unless control can leave the ops after the branch only by running into that op.
+const cpu::Op* find_join(const cpu::Op& branch) {
+  const cpu::Op* const first = branch.routine->ops.data();
+  const cpu::Op* join = &branch + 1;
+  for (const cpu::Op* op = &branch; op < join; ++op) {
+    switch (op->code) {
+      case Code::branch:
+        if (first + op->target <= &branch) return nullptr;
+        join = std::max(join, first + op->target);
+        break;
+      case Code::compute:
+      case Code::special:
+      case Code::load_parameter:
+      case Code::load:
+      case Code::store:
+      case Code::call: break;
+      default: return nullptr;
+    }
+  }
+  return join;
+}
+
+void taint_results(RegisterShadow& registers, const cpu::Op& op, unsigned lane, Tag tag) {
+  for (unsigned row = 0; row < op.results; ++row) registers.set(op.rows[row], lane, mixed(tag, op.bits[row]));
+  if (op.code != Code::call) return;
+  for (const cpu::Passed& result : op.routine->calls[op.target].results) {
+    if (!cpu::is_constant(result.slot)) registers.set(result.slot, lane, mixed(tag, 64));
+  }
+}
+
+}  // namespace
+
+bool open_selection(RegisterShadow& registers, const cpu::Step& branch, Tag tag) {
+  const cpu::Op* join = branch.op.code == Code::branch ? find_join(branch.op) : nullptr;
+  if (join != nullptr) registers.selections.push_back({&branch.op, join, branch.lanes, tag});
+  return join != nullptr;
+}
+
+void close_selections(RegisterShadow& registers, const cpu::Step& step) {
+  for (RegisterShadow::Selection& selection : registers.selections) {
+    if (&step.op != selection.join) continue;
+    for (const unsigned lane : cpu::EachLane(selection.lanes & step.lanes)) {
+      for (const cpu::Op* op = selection.branch; op != selection.join; ++op)
+        taint_results(registers, *op, lane, selection.tag);
+    }
+    selection.lanes &= ~step.lanes;
+  }
+  std::erase_if(registers.selections,
+                [](const RegisterShadow::Selection& selection) { return selection.lanes == 0; });
+}
+
+}  // namespace heisen::checks

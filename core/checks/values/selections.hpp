@@ -1,0 +1,18 @@
+// CUB runs operators on scratch that it has not written, and throws the results away. The optimiser turns
+// a choice within such an operator into a selection, but -G leaves it a branch. A branch on such scratch
+// is therefore followed as a selection: all that its arms write is undefined, and is reported if it matters.
+// What a function called from an arm stores counts as defined.
+#pragma once
+
+#include "checks/values/register_shadow.hpp"
+#include "cpu/observer.hpp"
+
+namespace heisen::checks {
+
+/// For the step's lanes. False when the branch's arms do not simply meet again further on.
+bool open_selection(RegisterShadow& registers, const cpu::Step& branch, Tag tag);
+
+/// Ends the selections whose arms the step's lanes have left.
+void close_selections(RegisterShadow& registers, const cpu::Step& step);
+
+}  // namespace heisen::checks
