@@ -18,6 +18,7 @@ test('source-lines-and-replay', executable('source-lines-test', 'findings/replay
   dependencies: [test_dep, findings_dep, replay_dep], override_options: test_options), suite: 'host')
 subdir('cpu/isa')
 subdir('corpus')
+subdir('cpu/executor')
 subdir('checks')
 subdir('runtime')
 
@@ -31,3 +32,4 @@ subdir('benchmarks/trial_rate')
 
 subdir('gpu')
 subdir('benchmarks/watch_cost')
+subdir('benchmarks/cpu_speed')
