@@ -28,6 +28,7 @@ subdir('runner')
 subdir('check')
 subdir('report')
 subdir('authoring')
+subdir('benchmarks/start_up')
 subdir('benchmarks/trial_rate')
 
 subdir('gpu')
