@@ -19,11 +19,12 @@ TEST_CASE("the exit status of a check is its verdict") {
 TEST_CASE("standard input and output pass through untouched") {
   const Shell shell;
   shell.must("head -c 1000000 /dev/urandom > bytes");
-  for (const std::string runs : {"--runs 1", "--runs 3"}) {
-    CAPTURE(runs);
-    shell.refuses(check + runs + tally + "echo < bytes | cmp - bytes", 0, "to stderr\n");
-    shell.must("cat bytes | " + check + runs + tally + "echo | cmp - bytes");
-  }
+  const auto echoes = [&](const std::string& flags) {
+    shell.refuses(check + flags + tally + "echo < bytes | cmp - bytes", 0, "to stderr\n");
+    shell.must("cat bytes | " + check + flags + tally + "echo | cmp - bytes");
+  };
+  echoes("--runs 1");
+  echoes("--runs 3");
   CHECK(shell.run(check + tally + "racy").out.starts_with("total "));
   CHECK(shell.must("echo left | { " + check + tally + "atomic; cat; }") == "total 16\nleft\n");
 }
