@@ -34,14 +34,15 @@ class InOrder final : public Scheduler {
 };
 
 /// Any one at random. Short turns open the gap between a load and its store, and long ones let a warp
-/// get far ahead.
+/// get far ahead. Most turns go to one of the few that ran or became ready last, whose state is in the cache.
 class AtRandom final : public Scheduler {
  public:
   explicit AtRandom(std::uint64_t seed) : m_random(seed) {}
   void add(Runnable& runnable, bool /*preempted*/) override { m_pool.push_back(&runnable); }
   bool empty() const override { return m_pool.empty(); }
   Turn take() override {
-    std::swap(m_pool[m_random.below(m_pool.size())], m_pool.back());
+    const std::size_t among = m_random.one_in(32) ? m_pool.size() : std::min(m_pool.size(), recent);
+    std::swap(m_pool[m_pool.size() - 1 - m_random.below(among)], m_pool.back());
     Runnable* next = m_pool.back();
     m_pool.pop_back();
     const std::uint32_t leading_lanes = pick_leading_lanes(m_random);
@@ -50,6 +51,8 @@ class AtRandom final : public Scheduler {
   }
 
  private:
+  static constexpr std::size_t recent = 24;
+
   Random m_random;
   std::vector<Runnable*> m_pool;
 };
