@@ -16,7 +16,7 @@ constexpr int barrier_y = 92, event_y = 120, event_height = 42, foot_y = 204;
 
 /// SVG text does not wrap. The list beside the picture has all of it.
 std::string clipped(std::string_view text, std::size_t most) {
-  const std::string shown = os::printable(text);
+  std::string shown = os::printable(text);
   std::size_t characters = 0;
   for (std::size_t i = 0; i < shown.size(); ++i) {
     if ((shown[i] & 0xc0) != 0x80 && ++characters > most) return shown.substr(0, i) + "…";
