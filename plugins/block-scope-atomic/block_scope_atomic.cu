@@ -56,8 +56,9 @@ heisen::Trial measuring(heisen::Setup& setup, decltype(&add_in_block_scope) kern
   const auto lengths = setup.input("lengths", table);
   const auto totals = setup.filled("totals", columns, 0);
   setup.expect_equal(totals, column_totals(table));
-  return
-      [=](cudaStream_t stream) { kernel<<<blocks, block_size, 0, stream>>>(lengths.data(), totals.data()); };
+  return [=](cudaStream_t stream) {  // Every block adds to the same totals.
+    kernel<<<blocks, block_size, 0, stream>>>(lengths.data(), totals.data());
+  };
 }
 
 }  // namespace

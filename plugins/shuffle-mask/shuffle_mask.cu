@@ -60,9 +60,10 @@ heisen::Trial summing(heisen::Setup& setup, decltype(&with_full_mask) kernel) {
     expected.push_back(thrust::inner_product(row, row + width, row, 0));
   setup.expect_equal(sums, expected);
 
-  const int threads = heisen::blocks_for(width, warp_size) * warp_size;
-  return
-      [=](cudaStream_t stream) { kernel<<<rows, threads, 0, stream>>>(matrix.data(), width, sums.data()); };
+  return [=](cudaStream_t stream) {
+    const int threads = heisen::blocks_for(width, warp_size) * warp_size;
+    kernel<<<rows, threads, 0, stream>>>(matrix.data(), width, sums.data());
+  };
 }
 
 }  // namespace
