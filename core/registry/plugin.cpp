@@ -1,5 +1,6 @@
 #include "registry/plugin.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <boost/dll/shared_library.hpp>
@@ -18,13 +19,9 @@ std::shared_ptr<boost::dll::shared_library> open_library(const std::string& file
     return std::make_shared<boost::dll::shared_library>(
         file, boost::dll::load_mode::rtld_now | boost::dll::load_mode::rtld_local);
   } catch (const std::exception& error) {
-    // Boost wraps the loader's own words, which are all that helps.
-    std::string_view words = error.what();
-    constexpr std::string_view lead = "(dlerror system message: ";
-    if (const std::size_t start = words.find(lead); start != std::string_view::npos) {
-      words.remove_prefix(start + lead.size());
-      words = words.substr(0, words.rfind("): "));
-    }
+    // The loader's own words are all that helps, and they may not outlast Boost's other calls.
+    const char* reason = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr ? dlerror() : nullptr;
+    std::string_view words = reason != nullptr ? reason : error.what();
     if (words.starts_with(file + ": ")) words.remove_prefix(file.size() + 2);
     throw std::runtime_error(fmt::format("it cannot be loaded: {}", words));
   }

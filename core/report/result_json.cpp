@@ -48,6 +48,7 @@ void transfer(const json::Node& node, ParameterValue& parameter) {
 }
 
 void transfer_counts(const json::Node& node, VariantResult& variant) {
+  node.field("cannot_show_because", variant.cannot_show_because);
   node.field("first_trial", variant.first_trial);
   node.field("trials", variant.trials);
   node.field("failures", variant.failures);
@@ -66,7 +67,6 @@ static void transfer(const json::Node& node, VariantResult& variant) {
   node.field("role", variant.role);
   node.field("bug", variant.bug);
   node.member("outcome").choice(variant.outcome, report::outcome_names);
-  node.field("cannot_show_because", variant.cannot_show_because);
   transfer_counts(node, variant);
   derive_statistics(node, variant.rate());
 }

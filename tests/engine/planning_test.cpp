@@ -1,7 +1,6 @@
 // Finding, selecting and sharing out work. None of it needs a GPU.
 #include <filesystem>
 
-#include "engine/judgement.hpp"
 #include "engine/probe.hpp"
 #include "os/files.hpp"
 
@@ -106,14 +105,13 @@ TEST_CASE("results depend neither on jobs nor on shards") {
   options.jobs = 3;
   CHECK(json_report(run_scenarios(options)) == json_report(whole));
 
-  options.shard = {0, 3};
-  Result joined = run_scenarios(options);
-  while (++options.shard.index < options.shard.count) {
-    const Result part = run_scenarios(options);
-    for (VariantResult& variant : joined.scenarios.at(0).variants)
-      engine::append(variant, variant_named(part, variant.name));
+  const os::TemporaryFolder folder;
+  std::vector<std::string> files;
+  for (options.shard = {0, 3}; options.shard.index < options.shard.count; ++options.shard.index) {
+    files.push_back(folder.path() + '/' + std::to_string(options.shard.index));
+    os::replace_file(files.back(), json_report(run_scenarios(options)));
   }
-  CHECK(json_report(joined) == json_report(whole));
+  CHECK(json_report(merge_reports(files)) == json_report(whole));
 }
 
 }  // namespace heisen::test
