@@ -61,8 +61,14 @@ void ProvokedRuns::explain(std::span<const ProgramRun> runs, const OutputRules& 
   const auto fails = [&](const ProgramRun& run) {
     return is_wrong(run) || (by_difference && run.status && rules.compare(runs[0], run));
   };
-  const auto failed = std::ranges::find_if(runs, fails);
-  if (failed == runs.end()) return;
+  std::vector<gpu::Plan> failing;
+  for (const ProgramRun& run : runs.subspan(1))
+    if (fails(run) && !run.settings.plan.empty()) failing.push_back(gpu::Plan::parse(run.settings.plan));
+  if (failing.empty()) return;
+  // Plans that hold back little are nearest to the goal.
+  std::ranges::stable_sort(failing, {}, [&](const gpu::Plan& plan) {
+    return provoke::held_points(plan, m_explorer.points()).size();
+  });
   std::uint64_t seed = m_options.seed + runs.size();
   for (int i = 0; i < more_controls && by_difference; ++i)
     if (fails(rerun({}, seed++))) return say("it varies with no provocation too");
@@ -79,18 +85,10 @@ void ProvokedRuns::explain(std::span<const ProgramRun> runs, const OutputRules& 
     return rate;
   };
 
-  gpu::Plan plan = gpu::Plan::parse(failed->settings.plan);
+  gpu::Plan plan = failing.front();
   Rate rate{runs.size() - 1, static_cast<std::uint64_t>(std::ranges::count_if(runs, fails))};
   if (!m_request.exact) {
-    plan = provoke::shrink(plan, m_explorer.points(), experiment, runs_for_a_candidate);
-    // Watch pauses everywhere, so a plan that fails by holding work back says more: it names a line.
-    if (const auto other = std::find_if(std::next(failed), runs.end(), fails);
-        plan.features.has(gpu::Feature::watch) && other != runs.end()) {
-      gpu::Plan holding = gpu::Plan::parse(other->settings.plan);
-      holding.features.set(gpu::Feature::watch, false);
-      if (experiment(holding, 1).failures > 0)
-        plan = provoke::shrink(holding, m_explorer.points(), experiment, runs_for_a_candidate);
-    }
+    plan = provoke::shrink(failing, m_explorer.points(), experiment, runs_for_a_candidate);
     runs_left = std::max(fewest_runs_measuring, m_options.runs / 2);
     deadline = os::deadline_after(most_seconds_shrinking);
     rate = experiment(plan, runs_left);

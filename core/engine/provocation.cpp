@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "os/text.hpp"
 #include "provoke/shrink.hpp"
@@ -48,20 +49,17 @@ class Provocation {
   /// Returns the plan that broke it, if one did.
   std::optional<Plan> break_variant() {
     const bool needs_no_plan = nearly_always(m_result.rate());
-    auto [plan, explored] = explore(true);
-    if (explored.failures > 0 && !needs_no_plan && !m_exact) {
-      // Watch pauses everywhere, so a plan that does as well without it says more: it names a line.
-      if (plan.features.has(gpu::Feature::watch))
-        if (auto [other, rate] = explore(false); rate.failures >= explored.failures) plan = std::move(other);
-      start_stage(false);
-      plan = provoke::shrink(
-          plan, m_explorer.points(), [this](const Plan& p, std::uint64_t n) { return run(p, n); },
-          trials_for_a_candidate);
-    }
-    if (explored.failures == 0) {
+    const bool shrinks = !needs_no_plan && !m_exact;
+    const std::vector<Plan> failing = explore(shrinks ? provoke::most_starts : 1);
+    if (failing.empty()) {
       m_result.provoked = m_total;
       return std::nullopt;
     }
+    start_stage(false);
+    const provoke::Experiment experiment = [this](const Plan& p, std::uint64_t n) { return run(p, n); };
+    const Plan plan = shrinks
+                          ? provoke::shrink(failing, m_explorer.points(), experiment, trials_for_a_candidate)
+                          : failing.front();
     start_stage(true);
     const Rate rate =
         run(plan, m_exact ? m_plain.job.trials : std::min(m_plain.job.trials, most_trials_measuring));
@@ -104,17 +102,21 @@ class Provocation {
     return harmful;
   }
 
-  std::pair<Plan, Rate> explore(bool with_watch) {
+  /// The plans that failed, those that failed most first. It stops when `enough` nearly always have.
+  std::vector<Plan> explore(std::size_t enough) {
     start_stage(false);
-    std::pair best{m_explorer.plan(0), Rate{}};
-    for (std::uint64_t index = 0; index < plans_explored && !nearly_always(best.second); ++index) {
-      Plan plan = m_explorer.plan(index);
-      if (!with_watch) plan.features.set(gpu::Feature::watch, false);
+    std::multimap<std::uint64_t, Plan, std::greater<>> by_failures;
+    for (std::uint64_t index = 0; index < plans_explored && enough > 0; ++index) {
+      const Plan plan = m_explorer.plan(index);
       const Rate rate = run(plan, trials_exploring);
       if (rate.trials == 0) break;
-      if (rate.failures > best.second.failures) best = {plan, rate};
+      if (rate.failures > 0) by_failures.emplace(rate.failures, plan);
+      if (nearly_always(rate)) --enough;
     }
-    return best;
+    std::vector<Plan> failing;
+    failing.reserve(by_failures.size());
+    for (const auto& [failures, plan] : by_failures) failing.push_back(plan);
+    return failing;
   }
 
   void start_stage(bool counts_trials) {

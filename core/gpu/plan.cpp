@@ -52,7 +52,7 @@ void set_field(Plan& plan, std::string_view key, std::string_view value) {
   } else if (key == "hold") {
     plan.hold_ns = number(value, 1, Plan::max_hold_ns);
   } else if (key == "density") {
-    plan.density = number(value, 1, 100);
+    plan.density = number(value, 0, 100);
   } else if (key == "choice") {
     plan.choice = number(value, 0, any);
   } else if (key == "byte") {
@@ -107,6 +107,7 @@ std::uint8_t Plan::poison(std::uint64_t seed) const {
 
 std::string Plan::text() const {
   std::string text = features.text();
+  if (features == Features{Feature::delays} && points.empty() && density == 0) return text + ":density=0";
   if (features.has(Feature::delays))
     text += fmt::format(":unit={}:share={}:delay={}", unit_names[static_cast<int>(unit)], share, delay_ns);
   if (features.has(Feature::streams)) text += fmt::format(":hold={}", hold_ns);

@@ -66,6 +66,8 @@ struct Plan {
   std::uint32_t choice = 0;
   int poison_byte = -1;  ///< Negative: drawn from each seed.
 
+  /// False when the program's own kernels can run.
+  bool changes_kernels() const { return !features.empty() && features != Features{Feature::streams}; }
   bool holds_back(PointId point) const;
   std::uint8_t poison(std::uint64_t seed) const;
 

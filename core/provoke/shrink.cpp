@@ -1,6 +1,10 @@
 // Greedy shrinking under noise. A smaller plan is kept when it fails nearly as often as the best
 // rate seen, which never drops, so small losses do not add up. Points are reduced by delta debugging:
 // try each part alone, then without each part, and split finer when neither works.
+//
+// Any feature that runs the rewritten kernel also shifts its timing, and could be blamed for a race that
+// it has nothing to do with. So the first experiment is a control: rewritten, with every feature idle.
+// Watch pauses everywhere and so names no line; it is kept only when nothing fails as well without it.
 #include "provoke/shrink.hpp"
 
 #include <fmt/core.h>
@@ -17,15 +21,20 @@ using gpu::Plan;
 
 constexpr double good_enough = 0.98;
 constexpr double tolerated_loss = 0.03;
+constexpr double notable = 0.2;
 
 class Shrinker {
  public:
-  Shrinker(Plan plan, std::span<const HoldPoint> points, const Experiment& experiment, std::uint64_t batch)
-      : m_plan(std::move(plan)), m_points(points), m_experiment(experiment), m_batch(batch) {}
+  Shrinker(std::span<const HoldPoint> points, const Experiment& experiment, std::uint64_t batch)
+      : m_points(points), m_experiment(experiment), m_batch(batch) {}
 
-  Plan run() {
+  Plan run(std::span<const Plan> failing) {
+    m_plan = failing.front();
+    const Plan bare{.features = {Feature::delays}, .density = 0};
+    const double by_timing = m_plan.changes_kernels() ? rate_of(bare, 0) : 0;
+    if (by_timing >= good_enough) return bare;
+    choose_start(failing.first(std::min(failing.size(), most_starts)), by_timing > notable);
     list_points(m_plan);
-    m_rate = rate_of(m_plan, 0);
     // A plan that seldom fails cannot tell a good step from a bad one.
     if (m_rate < 0.5) sharpen();
     if (m_rate == 0) return m_plan;
@@ -36,6 +45,20 @@ class Shrinker {
   }
 
  private:
+  /// The first that nearly always fails, in its most telling form; otherwise the one that fails most.
+  void choose_start(std::span<const Plan> failing, bool timing_matters) {
+    const gpu::Features holding{Feature::delays, Feature::streams};
+    gpu::Features unwatched = gpu::Features::all();
+    unwatched.set(Feature::watch, false);
+    for (Plan plan : failing) {
+      plan.features = plan.features & (timing_matters ? holding : unwatched);
+      list_points(plan);
+      if (!plan.features.empty() && adopt(plan, good_enough)) return;
+    }
+    for (const Plan& plan : failing)
+      if (m_rate < good_enough) adopt(plan, m_rate + 0.01);
+  }
+
   void list_points(Plan& plan) const {
     const std::vector<HoldPoint> held = held_points(plan, m_points);
     plan.points.clear();
@@ -60,13 +83,16 @@ class Shrinker {
     return m_ended ? 0 : static_cast<double>(total.failures) / static_cast<double>(total.trials);
   }
 
-  bool adopt_if(const Plan& candidate, double needed) {
-    if (candidate == m_plan || candidate.features.empty()) return false;
+  bool adopt(const Plan& candidate, double needed) {
     const double rate = rate_of(candidate, needed);
     if (rate == 0 || rate < needed) return false;
     m_plan = candidate;
     m_rate = std::max(m_rate, rate);
     return true;
+  }
+
+  bool adopt_if(const Plan& candidate, double needed) {
+    return candidate != m_plan && !candidate.features.empty() && adopt(candidate, needed);
   }
 
   bool adopt_smaller(Plan candidate) {
@@ -162,9 +188,9 @@ std::vector<HoldPoint> held_points(const Plan& plan, std::span<const HoldPoint> 
   return held;
 }
 
-Plan shrink(Plan failing, std::span<const HoldPoint> points, const Experiment& experiment,
+Plan shrink(std::span<const Plan> failing, std::span<const HoldPoint> points, const Experiment& experiment,
             std::uint64_t batch) {
-  return Shrinker(std::move(failing), points, experiment, batch).run();
+  return Shrinker(points, experiment, batch).run(failing);
 }
 
 std::string describe(const Plan& plan, std::span<const HoldPoint> points, Rate rate,
@@ -183,7 +209,8 @@ std::string describe(const Plan& plan, std::span<const HoldPoint> points, Rate r
   if (plan.features.has(Feature::copies)) causes.emplace_back("keeping cp.async back until its wait");
   if (plan.features.has(Feature::watch)) causes.emplace_back("pausing after accesses");
   if (causes.empty())
-    causes.emplace_back(plan.features.has(Feature::guards) ? "adding guard bands" : "rewriting its kernels");
+    causes.emplace_back(plan.features.has(Feature::guards) ? "adding guard bands"
+                                                           : "the timing of rewritten kernels alone");
   return fmt::format("{} makes it fail in {} of {} {}", listed(causes), rate.failures, rate.trials,
                      trials_word);
 }

@@ -17,11 +17,14 @@ namespace heisen::provoke {
 /// runs none the search ends with what it has.
 using Experiment = std::function<Rate(const gpu::Plan& plan, std::uint64_t trials)>;
 
-/// From a plan that has failed, finds one that fails more often and does less: the fewest features
-/// and the fewest of `points`. Each candidate gets up to `batch` trials. Choosing among candidates
-/// flatters the winner, so measure its rate afresh.
-gpu::Plan shrink(gpu::Plan failing, std::span<const control::HoldPoint> points, const Experiment& experiment,
-                 std::uint64_t batch);
+/// How many failing plans `shrink` looks at.
+inline constexpr std::size_t most_starts = 5;
+
+/// From plans that have failed, the most promising first, finds one that fails more often and does less: the
+/// fewest features and the fewest of `points`. Each candidate gets up to `batch` trials. Choosing among
+/// candidates flatters the winner, so measure its rate afresh.
+gpu::Plan shrink(std::span<const gpu::Plan> failing, std::span<const control::HoldPoint> points,
+                 const Experiment& experiment, std::uint64_t batch);
 
 /// The points that a plan holds back.
 std::vector<control::HoldPoint> held_points(const gpu::Plan& plan,

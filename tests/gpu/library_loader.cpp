@@ -1,8 +1,11 @@
 // Stands between the GPU back end and the CPU one, which then takes the place of a real runtime.
-// It adds the one thing that the CPU back end lacks for that: loading PTX text at run time.
+// It adds the one thing that the CPU back end lacks for that: loading PTX text at run time. A test
+// can ask for copies of those texts.
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <string>
 
 #include "runtime/gpu/cudart.hpp"
@@ -44,6 +47,11 @@ extern "C" void __cudaRegisterFatBinaryEnd(void** module);
 
 extern "C" cudaError_t cudaLibraryLoadData(cudaLibrary_t* handle, const void* code, cudaJitOption*, void**,
                                            unsigned, cudaLibraryOption*, void**, unsigned) {
+  if (const char* folder = std::getenv("HEISEN_TEST_PTX_FOLDER")) {
+    static int count = 0;
+    std::ofstream(std::string(folder) + "/" + std::to_string(count++) + ".ptx")
+        << static_cast<const char*>(code);
+  }
   auto* library = new Library;
   library->fat_binary = fat_binary_of(static_cast<const char*>(code));
   library->wrapper.data = library->fat_binary.data();

@@ -15,6 +15,8 @@ library_loader = shared_module('library-loader', 'library_loader.cpp',
 subject_paths = []
 foreach macro, path : {
   'PTXAS': find_program('ptxas', dirs: toolkit / 'bin').full_path(),
+  'CORPUS': fs.parent(corpus[0].full_path()),
+  'CORPUS_SOURCES': meson.current_source_dir() / '../corpus',
   'HOPPER': hopper.full_path(),
   'SUBJECTS': subjects[0].full_path(),
   'SUBJECTS_DEBUG': subjects[1].full_path(),
@@ -35,7 +37,7 @@ test('rewritten-on-cpu',
   executable('on-cpu-test', 'on_cpu_test.cpp', cpp_args: [subject_paths,
       '-DPRELOADS="core/runtime/gpu/libheisen-gpu.so tests/gpu/liblibrary-loader.so core/runtime/cpu/libheisen-cpu.so"'],
     dependencies: [test_dep, control_dep], override_options: test_options, build_by_default: false),
-  workdir: meson.project_build_root(), depends: [subjects, library_loader, runner_parts], suite: 'cpu', timeout: 300)
+  workdir: meson.project_build_root(), depends: [subjects, corpus, library_loader, runner_parts], suite: 'cpu', timeout: 300)
 
 test('provocation-on-gpu',
   executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,

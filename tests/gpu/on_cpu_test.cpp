@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "control/check_link.hpp"
 #include "gpu/subjects.hpp"
@@ -54,6 +55,34 @@ TEST_CASE("correct programs give the same results when rewritten, and no alarm")
   for (const SightedBug& bug : sighted_bugs) check_clean(bug.name + std::string(" fixed"));
   for (const std::string& name : poisoned_bugs) check_clean(name + " fixed");
   for (const char* name : {"missing-barrier fixed", "lockstep fixed", "streams fixed"}) check_clean(name);
+}
+
+TEST_CASE("the corpus's correct programs, rewritten, assemble and give the same results with no alarm") {
+  namespace fs = std::filesystem;
+  constexpr std::size_t largest_assembled = 200'000;  // CUB's largest kernels would take ptxas a minute.
+  std::size_t programs = 0;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(CORPUS_SOURCES)) {
+    const fs::path& source = entry.path();
+    if (source.extension() != ".cu" || !fs::exists(CORPUS / source.stem())) continue;
+    const bool has_bug = source.parent_path().filename() == "cases";
+    if (!has_bug && source.parent_path().filename() != "programs") continue;
+    INFO(source.stem().string());
+    const os::TemporaryFolder twins;
+    setenv("HEISEN_TEST_PTX_FOLDER", twins.path().c_str(), 1);
+    const Outcome outcome = run(has_bug ? "fixed" : "", plans[1], (CORPUS / source.stem()).c_str());
+    unsetenv("HEISEN_TEST_PTX_FOLDER");
+    CHECK(outcome.output.ends_with("ok\n"));
+    CHECK(outcome.findings.empty());
+    CHECK((outcome.remarks.empty() || outcome.remarks.find("it is recursive") != std::string::npos));
+    for (const fs::directory_entry& twin : fs::directory_iterator(twins.path())) {
+      if (twin.file_size() > largest_assembled) continue;
+      CHECK(std::system(
+                fmt::format("'{}' -arch=sm_90 -O0 -o /dev/null '{}'", PTXAS, twin.path().string()).c_str()) ==
+            0);
+    }
+    ++programs;
+  }
+  CHECK(programs >= 38);
 }
 
 TEST_CASE("a kernel that cannot be rewritten runs as it is, and is named") {

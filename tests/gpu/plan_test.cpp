@@ -98,7 +98,7 @@ TEST_CASE("shrinking finds the one line that matters, and the shape that fails m
   const auto chance = [](const Plan& plan) {
     return !delays_line(plan, 7) ? 0 : plan.unit == gpu::Unit::lane ? 1 : 0.6;
   };
-  const Plan plan = shrink(everything, points(), simulated(chance), 200);
+  const Plan plan = shrink({&everything, 1}, points(), simulated(chance), 200);
   CHECK(plan.text() == "delays:unit=lane:share=50:delay=10000:at=0000006b");
   CHECK(describe(plan, points(), {100, 97}, "trials") ==
         "holding back line 7 of a.cu (the write) makes it fail in 97 of 100 trials");
@@ -106,20 +106,48 @@ TEST_CASE("shrinking finds the one line that matters, and the shape that fails m
 
 TEST_CASE("shrinking keeps two lines that are both needed") {
   const auto chance = [](const Plan& plan) { return delays_line(plan, 2) && delays_line(plan, 11) ? 1 : 0; };
-  CHECK(shrink(everything, points(), simulated(chance), 3).points == std::vector<gpu::PointId>{102, 111});
+  CHECK(shrink({&everything, 1}, points(), simulated(chance), 3).points ==
+        std::vector<gpu::PointId>{102, 111});
 }
 
 TEST_CASE("shrinking drops all delays when poison is the cause") {
   const auto chance = [](const Plan& plan) {
     return !plan.features.has(Feature::poison) ? 0 : plan.poison_byte == 0xFF ? 1 : 0.3;
   };
-  CHECK(shrink(everything, points(), simulated(chance), 200).text() == "poison:byte=255");
+  CHECK(shrink({&everything, 1}, points(), simulated(chance), 200).text() == "poison:byte=255");
+}
+
+const Plan calm{.features = {Feature::poison, Feature::guards, Feature::copies, Feature::watch}};
+
+TEST_CASE("no feature is blamed for what the rewritten kernel's timing does") {
+  const Plan plan = shrink({&calm, 1}, points(), simulated([](const Plan&) { return 1; }), 3);
+  CHECK(plan.text() == "delays:density=0");
+  CHECK(Plan::parse(plan.text()) == plan);
+  CHECK(describe(plan, points(), {10, 10}, "runs").starts_with("the timing of rewritten kernels alone"));
+}
+
+TEST_CASE("a line is preferred to a lucky failure, to partial timing, and to watch") {
+  for (const double elsewhere : {0.0, 0.1, 0.6}) {
+    for (const bool watch_fails : {false, true}) {
+      const auto chance = [&](const Plan& plan) {
+        return delays_line(plan, 7) || (watch_fails && plan.features.has(Feature::watch)) ? 1 : elsewhere;
+      };
+      const Plan plan = shrink(std::vector{calm, everything}, points(), simulated(chance), 200);
+      CHECK(plan.features == Features{Feature::delays});
+      CHECK(plan.points == std::vector<gpu::PointId>{107});
+    }
+  }
+}
+
+TEST_CASE("watch stays when nothing else fails") {
+  const auto chance = [](const Plan& plan) { return plan.features.has(Feature::watch) ? 1 : 0; };
+  CHECK(shrink(std::vector{calm, everything}, points(), simulated(chance), 3).text() == "watch");
 }
 
 TEST_CASE("a search that runs out of trials returns a plan that still fails") {
   const auto chance = [](const Plan& plan) { return delays_line(plan, 7) ? 1 : 0; };
   for (std::uint64_t budget = 0; budget < 40; ++budget)
-    CHECK(chance(shrink(everything, points(), simulated(chance, budget), 3)) == 1);
+    CHECK(chance(shrink({&everything, 1}, points(), simulated(chance, budget), 3)) == 1);
 }
 
 }  // namespace

@@ -257,6 +257,7 @@ bool unordered_streams() {
   cudaStreamCreate(&first);
   cudaStreamCreate(&second);
   write_at<<<1, 1, 0, first>>>(data, 0);  // streams
+  std::this_thread::sleep_for(std::chrono::microseconds(30));
   add_one<<<1, 1, 0, fixed ? first : second>>>(data);
   return fetch(data) == 6;
 }

@@ -9,11 +9,6 @@ namespace {
 
 constexpr std::size_t most_loaded_ahead = 24;
 
-bool changes_kernels(Features features) {
-  features.set(Feature::streams, false);
-  return !features.empty();
-}
-
 }  // namespace
 
 void Provoker::set_plan(Plan plan) {
@@ -65,12 +60,12 @@ void Provoker::load_ahead() {
   for (const std::shared_ptr<Kernel>& kernel : m_program.users_kernels(most_loaded_ahead)) {
     cudaFuncAttributes loaded{};
     REAL(cudaFuncGetAttributes)(&loaded, kernel->stub);
-    if (changes_kernels(m_plan.features)) slot_for(kernel);
+    if (m_plan.changes_kernels()) slot_for(kernel);
   }
 }
 
 std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
-  if (!changes_kernels(m_plan.features)) return std::nullopt;
+  if (!m_plan.changes_kernels()) return std::nullopt;
   Slot& slot = slot_for(kernel);
   if (!std::exchange(slot.used, true) && !slot.twin) not_covered(kernel->short_name, slot.problem);
   if (!slot.twin || !slot.twin->admits(launch)) return std::nullopt;
