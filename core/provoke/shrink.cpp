@@ -30,7 +30,7 @@ class Shrinker {
 
   Plan run(std::span<const Plan> failing) {
     m_plan = failing.front();
-    const Plan bare{.features = {Feature::delays}, .density = 0};
+    Plan bare{.features = {Feature::delays}, .density = 0};
     const double by_timing = m_plan.changes_kernels() ? rate_of(bare, 0) : 0;
     if (by_timing >= good_enough) return bare;
     choose_start(failing.first(std::min(failing.size(), most_starts)), by_timing > notable);

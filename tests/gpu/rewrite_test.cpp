@@ -135,7 +135,8 @@ TEST_CASE("what cannot be rewritten safely is not covered, with the reason") {
   refused("setmaxnreg.inc.sync.aligned.u32 232;", "", "setmaxnreg");
 }
 
-std::vector<Finding> sighted(const RewrittenKernel& kernel, std::set<Check> checks, std::uint64_t where) {
+std::vector<Finding> sighted(const RewrittenKernel& kernel, const std::set<Check>& checks,
+                             std::uint64_t where) {
   std::vector<Record> records;
   for (const Probe& probe : kernel.probes)
     records.push_back({where, 5, 33, static_cast<std::uint16_t>(checks.contains(probe.check) ? 1 : 0)});

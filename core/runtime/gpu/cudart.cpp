@@ -28,7 +28,7 @@ bool call_driver(const char* name, Arguments... arguments) {
   return function != nullptr && reinterpret_cast<Function>(function)(arguments...) == CUDA_SUCCESS;
 }
 /// True when the driver has the function and it succeeds.
-#define DRIVER(name, ...) call_driver<decltype(&name)>(#name, __VA_ARGS__)
+#define DRIVER(name, ...) call_driver<decltype(&(name))>(#name, __VA_ARGS__)
 
 }  // namespace
 

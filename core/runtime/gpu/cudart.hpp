@@ -25,10 +25,10 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
 }
 
 /// The real runtime's function `name`, or another `spelling` of it. It is looked up once.
-#define REAL_AS(name, spelling)                                                                       \
-  ([] {                                                                                               \
-    static const auto real = reinterpret_cast<decltype(&name)>(heisen::gpu::real_function(spelling)); \
-    return real;                                                                                      \
+#define REAL_AS(name, spelling)                                                                         \
+  ([] {                                                                                                 \
+    static const auto real = reinterpret_cast<decltype(&(name))>(heisen::gpu::real_function(spelling)); \
+    return real;                                                                                        \
   }())
 #define REAL(name) REAL_AS(name, #name)
 

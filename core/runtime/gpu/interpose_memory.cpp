@@ -43,6 +43,7 @@ INTERPOSE cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 // These calls have second spellings, in which stream 0 is the calling thread's own.
 #define SPELLED(name, suffix) REAL_AS(name, #name #suffix)
 #define HOLD_BACK(what, stream) Session::get().before_transfer(what, __builtin_return_address(0), stream)
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` and `arguments` bring their own.
 /// A call that enqueues work on its parameter `stream`.
 #define HELD(what, name, suffix, stream_0, parameters, arguments) \
   INTERPOSE cudaError_t name##suffix parameters {                 \
@@ -56,6 +57,7 @@ INTERPOSE cudaError_t cudaEventSynchronize(cudaEvent_t event) {
       Session::get().after_stream_allocation(*address, bytes, stream ? stream : (stream_0)); \
     return result;                                                                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define STREAM_CALLS(suffix, blocking_suffix, stream_0)                                                      \
   ALLOCATES(cudaMallocAsync, suffix, stream_0, (void** address, size_t bytes, cudaStream_t stream),          \
             (address, bytes, stream))                                                                        \
