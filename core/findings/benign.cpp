@@ -1,5 +1,6 @@
-// The races that CUB makes on purpose, one by one. No rule covers toolkit headers at large, because a
-// user's bad argument fails inside them too. Entries name files and not lines, which move between releases.
+// The races that CUB, Thrust and cooperative groups make on purpose, one by one. No rule covers toolkit
+// headers at large, because a user's bad argument fails inside them too. Entries name files and not lines,
+// which move between releases.
 #include "findings/benign.hpp"
 
 #include <algorithm>
@@ -20,16 +21,21 @@ constexpr BenignRace benign_races[] = {
     // only after look-back has shown that they are past their loads, but CUB tells that by relaxed accesses.
     {"DeviceSelectSweepKernel", "cub/agent/agent_select_if.cuh", false},
     {"UniqueAgent", "thrust/system/cuda/detail/unique.h", false},
+    {"DeviceUniqueByKeySweepKernel", "cub/agent/agent_unique_by_key.cuh", false},
     // Run-length encoding sends the items that it discards to one shared slot, which nobody reads.
     {"DeviceRleSweepKernel", "cub/agent/agent_rle.cuh", true},
+    // A tile of several warps pools values in scratch. One lane acquires them, and tells the others by a
+    // shuffle.
+    {"", "cooperative_groups.h", false},
+    {"", "cooperative_groups.h", true},
 };
 
 bool passes_through(const AccessOrigin& access, const BenignRace& race) {
   if (access.kernel.find(race.kernel) == std::string_view::npos) return false;
-  return access.frames.empty() ||
-         (is_library_code(access) && std::ranges::any_of(access.frames, [&](const Frame& frame) {
-            return frame.file.ends_with(race.file);
-          }));
+  if (access.frames.empty()) return !race.kernel.empty();
+  return is_library_code(access) && std::ranges::any_of(access.frames, [&](const Frame& frame) {
+           return frame.file.ends_with(race.file);
+         });
 }
 
 }  // namespace
@@ -37,6 +43,11 @@ bool passes_through(const AccessOrigin& access, const BenignRace& race) {
 bool is_library_code(const AccessOrigin& access) {
   if (!access.frames.empty()) return is_library_file(access.frames.front().file);
   return access.kernel.starts_with("_ZN3cub") || access.kernel.starts_with("_ZN6thrust");
+}
+
+bool is_benign_unwritten_read(const AccessOrigin& load) {
+  // Set operations read a key past each run. It moves an index that is past the end already.
+  return passes_through(load, {"SetOpAgent", "thrust/system/cuda/detail/set_operations.h", false});
 }
 
 bool is_benign_race(const AccessOrigin& first, const AccessOrigin& second) {

@@ -37,6 +37,7 @@ corpus_programs = [
   'device_libc',
   'half_bf16',
   'plain_kernels',
+  'thrust_in_place',
   'thrust_reduce',
   'thrust_reduce_by_key',
   'thrust_scan',

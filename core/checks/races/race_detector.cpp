@@ -16,6 +16,17 @@ Strength strength_of(const cpu::Op& op) {
 
 BlockOrder& order_of(cpu::Block& block) { return *block.attachments.find<BlockOrder>(); }
 
+/// From the lowest byte that a lane touches to the highest.
+cpu::Span span_of(const cpu::Access& access) {
+  std::uint64_t low = access.offsets[cpu::first_lane(access.lanes)], high = low;
+  if (access.contiguous) high = access.offsets.back();
+  for (const unsigned lane : EachLane(access.contiguous ? 0 : access.lanes)) {
+    low = std::min(low, access.offsets[lane]);
+    high = std::max(high, access.offsets[lane]);
+  }
+  return {&access.region, low, high - low + access.op.access_bytes()};
+}
+
 /// Compares the chosen bytes of a word, given for each side the region offset of its first byte.
 bool same_bytes(const std::byte* one, std::size_t one_start, const std::byte* other, std::size_t other_start,
                 std::size_t word, unsigned bytes) {
@@ -52,9 +63,11 @@ History& RaceDetector::history_of(cpu::Region& region) {
   return region.attachments.get<History>(region.bytes, m_log.generation());
 }
 
-const RegionOrder* RaceDetector::ranges_beside(cpu::Region& region, const LoggedLaunch& launch) {
-  auto* ranges = region.attachments.find<RegionOrder>();
-  return ranges != nullptr && m_tasks.has_ranges_beside(*ranges, *launch.task) ? ranges : nullptr;
+const RegionOrder* RaceDetector::ranges_beside(const cpu::Span& span, bool writes,
+                                               const LoggedLaunch& launch) {
+  auto* ranges = span.region->attachments.find<RegionOrder>();
+  return ranges != nullptr && m_tasks.has_ranges_beside(*ranges, *launch.task, span, writes) ? ranges
+                                                                                             : nullptr;
 }
 
 Releases& RaceDetector::releases_of(cpu::Region& region, const LoggedLaunch& launch) {
@@ -87,7 +100,9 @@ void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::
   const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), *index);
   const unsigned bytes = op.access_bytes();
   History& history = history_of(access.region);
-  const RegionOrder* ranges = ranges_beside(access.region, view.launch);
+  const RegionOrder* ranges = access.region.attachments.find<RegionOrder>() != nullptr
+                                  ? ranges_beside(span_of(access), access.writing != 0, view.launch)
+                                  : nullptr;
 
   WordCheck::StoresSame stores_same;
   if (op.code == cpu::Code::store) {
@@ -197,7 +212,7 @@ void RaceDetector::copy_issued(LoggedLaunch& launch, const cpu::Step& step, cons
       history.touch(word);
       words.check(word, record.with(copy.lane, bytes_within(word, span.offset, end)), copy.lane);
     }
-    if (const RegionOrder* ranges = ranges_beside(*span.region, launch)) {
+    if (const RegionOrder* ranges = ranges_beside(span, record.writes(), launch)) {
       m_tasks.thread_access(view, *ranges, span, record.with(copy.lane, 15), copy.lane);
     }
   }

@@ -32,8 +32,8 @@ class RaceDetector {
 
  private:
   History& history_of(cpu::Region& region);
-  /// Null when no copy, free or host access of the region could race with the launch.
-  const RegionOrder* ranges_beside(cpu::Region& region, const LoggedLaunch& launch);
+  /// Null when no copy, free or host access could race with the launch within the span.
+  const RegionOrder* ranges_beside(const cpu::Span& span, bool writes, const LoggedLaunch& launch);
   Releases& releases_of(cpu::Region& region, const LoggedLaunch& launch);
   std::optional<std::uint32_t> stamp(LoggedLaunch& launch, const cpu::Step& step, Time time);
   void check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes);

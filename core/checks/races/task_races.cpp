@@ -18,15 +18,19 @@ Party party_of(const RegionOrder::TaskRange& range) {
 }
 Party party_of(const RegionOrder::HostRange& range) { return {.host = &range.stack, .writes = range.writes}; }
 
-/// Calls `visit` with each range whose task is not `ordered`. Those before an ordered one in its queue are
-/// too.
+/// Calls `visit` with each range that conflicts with the access and whose task is not `ordered`. Those before
+/// an ordered one in its queue are ordered too.
 template <class Ordered, class Visit>
-void for_each_unordered(const RegionOrder& ranges, Ordered ordered, Visit visit) {
-  for (const auto& [queue, list] : ranges.by_queue) {
-    if (list.empty() || ordered(*list.back().task)) continue;
+void for_each_race(const RegionOrder& ranges, const cpu::Span& span, bool writes, Ordered ordered,
+                   Visit visit) {
+  for (const auto& [queue, own] : ranges.by_queue) {
+    const auto& list = own.list;
+    if (!own.may_conflict(span, writes) || ordered(*list.back().task)) continue;
     const auto first =
         std::ranges::partition_point(list, [&](const auto& range) { return ordered(*range.task); });
-    std::for_each(list.rbegin(), std::make_reverse_iterator(first), visit);
+    std::for_each(list.rbegin(), std::make_reverse_iterator(first), [&](const auto& range) {
+      if (conflicts(range, span, writes)) visit(range);
+    });
   }
 }
 
@@ -54,7 +58,7 @@ bool polls(const LoggedLaunch& launch, Record record) {
 
 void TaskRaces::prune(RegionOrder& ranges) const {
   for (auto entry = ranges.by_queue.begin(); entry != ranges.by_queue.end();) {
-    auto& list = entry->second;
+    auto& list = entry->second.list;
     while (!list.empty() && list.front().task->acknowledged_at <= m_oldest_unfinished_id) list.pop_front();
     entry = list.empty() ? ranges.by_queue.erase(entry) : std::next(entry);
   }
@@ -82,11 +86,9 @@ void TaskRaces::task_access(cpu::Task& task, const cpu::Span& span, bool writes)
   const auto race_with = [&](const auto& range) {
     report_race(m_journal, region, std::max(range.begin, span.offset), party_of(range), mine);
   };
-  for_each_unordered(
-      ranges, [&](const cpu::Task& other) { return &other == &task || m_log.precedes(other, task); },
-      [&](const auto& range) {
-        if (conflicts(range, span, writes)) race_with(range);
-      });
+  for_each_race(
+      ranges, span, writes,
+      [&](const cpu::Task& other) { return &other == &task || m_log.precedes(other, task); }, race_with);
   for (const RegionOrder::HostRange& range : ranges.by_host) {
     if (conflicts(range, span, writes) && !follows_host(task, range)) race_with(range);
   }
@@ -102,8 +104,10 @@ void TaskRaces::task_access(cpu::Task& task, const cpu::Span& span, bool writes)
                                     Party::thread(launch, record), mine);
                       });
   }
-  ranges.by_queue[task.request.queue].push_back(
-      {task.shared_from_this(), span.offset, span.offset + span.bytes, writes});
+  RegionOrder::QueueRanges& own = ranges.by_queue[task.request.queue];
+  own.list.push_back({task.shared_from_this(), span.offset, span.offset + span.bytes, writes});
+  own.touched.add(span.offset, span.offset + span.bytes);
+  if (writes) own.written.add(span.offset, span.offset + span.bytes);
 }
 
 void TaskRaces::host_access(const cpu::Span& span, bool writes, const findings::HostStack& stack,
@@ -112,11 +116,10 @@ void TaskRaces::host_access(const cpu::Span& span, bool writes, const findings::
   auto& ranges = span.region->attachments.get<RegionOrder>();
   prune(ranges);
   const Party mine{.host = &stack, .writes = writes};
-  for_each_unordered(
-      ranges, [&](const cpu::Task& task) { return m_log.precedes_host(task); },
+  for_each_race(
+      ranges, span, writes, [&](const cpu::Task& task) { return m_log.precedes_host(task); },
       [&](const auto& range) {
-        if (conflicts(range, span, writes))
-          report_race(m_journal, region, std::max(range.begin, span.offset), party_of(range), mine);
+        report_race(m_journal, region, std::max(range.begin, span.offset), party_of(range), mine);
       });
   if (const History* history = history_of(region)) {
     history->for_each(span.offset, span.offset + span.bytes, [&](std::size_t word, Record record) {
@@ -143,9 +146,9 @@ void TaskRaces::host_access(const cpu::Span& span, bool writes, const findings::
 bool TaskRaces::is_in_use(const cpu::Span& span, bool host_writes) const {
   bool used = false;
   if (const auto* ranges = span.region->attachments.find<RegionOrder>()) {
-    for_each_unordered(
-        *ranges, [&](const cpu::Task& task) { return m_log.precedes_host(task); },
-        [&](const auto& range) { used |= conflicts(range, span, host_writes); });
+    for_each_race(
+        *ranges, span, host_writes, [&](const cpu::Task& task) { return m_log.precedes_host(task); },
+        [&](const auto&) { used = true; });
   }
   if (const History* history = history_of(*span.region);
       history != nullptr && !used && !m_log.all().empty()) {
@@ -157,12 +160,14 @@ bool TaskRaces::is_in_use(const cpu::Span& span, bool host_writes) const {
   return used;
 }
 
-bool TaskRaces::has_ranges_beside(RegionOrder& ranges, const cpu::Task& launch) const {
+bool TaskRaces::has_ranges_beside(RegionOrder& ranges, const cpu::Task& launch, const cpu::Span& span,
+                                  bool writes) const {
   if (ranges.by_queue.empty() && ranges.by_host.empty()) return false;
   prune(ranges);
   return (!ranges.by_host.empty() && ranges.by_host.back().next_id > launch.id) ||
-         std::ranges::any_of(ranges.by_queue,
-                             [&](const auto& entry) { return !entry.second.back().task->precedes(launch); });
+         std::ranges::any_of(ranges.by_queue, [&](const auto& entry) {
+           return !entry.second.list.back().task->precedes(launch) && entry.second.may_conflict(span, writes);
+         });
 }
 
 void TaskRaces::thread_access(Viewpoint& view, const RegionOrder& ranges, const cpu::Span& span, Record mine,
@@ -172,10 +177,10 @@ void TaskRaces::thread_access(Viewpoint& view, const RegionOrder& ranges, const 
     report_race(m_journal, *span.region, std::max(range.begin, span.offset), party_of(range),
                 view.party(mine));
   };
-  for_each_unordered(
-      ranges, [&](const cpu::Task& task) { return task.precedes(*launch.task); },
+  for_each_race(
+      ranges, span, mine.writes(), [&](const cpu::Task& task) { return task.precedes(*launch.task); },
       [&](const auto& range) {
-        if (!conflicts(range, span, mine.writes()) || view.follows(*range.task, lane)) return;
+        if (view.follows(*range.task, lane)) return;
         if (range.writes && is_transfer(*range.task) && polls(launch, mine))
           return note_polled(launch, *range.task);
         race_with(range);

@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 
+#include "checks/races/byte_set.hpp"
 #include "checks/races/history.hpp"
 #include "checks/races/releases.hpp"
 #include "checks/races/viewpoint.hpp"
@@ -33,7 +34,18 @@ struct RegionOrder : cpu::Attachment {
     findings::HostStack stack;
   };
 
-  std::map<std::uint64_t, std::deque<TaskRange>> by_queue;  ///< Each in the order of its queue.
+  struct QueueRanges {
+    std::deque<TaskRange> list;  ///< In the order of the queue, and never empty.
+    /// All that the list covers, and perhaps more. Streams that work on separate chunks skip each other's
+    /// lists.
+    ByteSet touched, written;
+
+    bool may_conflict(const cpu::Span& span, bool writes) const {
+      return (writes ? touched : written).overlaps(span.offset, span.offset + span.bytes);
+    }
+  };
+
+  std::map<std::uint64_t, QueueRanges> by_queue;
   std::deque<HostRange> by_host;
   Releases releases;
   WarpId last_releaser = 0;
@@ -53,7 +65,8 @@ class TaskRaces {
   void observe_host(LoggedLaunch& launch) const { launch.host_accesses_seen = m_host_accesses; }
 
   /// Whether any range of the region could race with the warp, as a quick test before `thread_access`.
-  bool has_ranges_beside(RegionOrder& ranges, const cpu::Task& launch) const;
+  bool has_ranges_beside(RegionOrder& ranges, const cpu::Task& launch, const cpu::Span& span,
+                         bool writes) const;
   void thread_access(Viewpoint& view, const RegionOrder& ranges, const cpu::Span& span, Record mine,
                      unsigned lane);
 

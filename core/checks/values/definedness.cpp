@@ -197,7 +197,7 @@ Taint Definedness::read(const cpu::Access& access, const MemoryShadow& shadow, u
   if (taint.bits == 0 || taint.tag != 0) return taint;
   if (fresh == 0)
     fresh = m_origins.note_load(with_lanes(access, cpu::lane_bit(lane)), {&access.region, offset, bytes});
-  return {taint.bits, fresh};
+  return {fresh != 0 ? taint.bits : 0, fresh};
 }
 
 void Definedness::load(const cpu::Access& access) {
@@ -305,8 +305,9 @@ void Definedness::printing(const cpu::Step& step, const cpu::Span& span, bool re
   const MemoryShadow* shadow = span.region->attachments.find<MemoryShadow>();
   const Taint taint =
       shadow != nullptr && reports ? shadow->read(span.offset, static_cast<unsigned>(span.bytes)) : Taint{};
-  if (taint.bits != 0)
-    m_origins.report(taint.tag != 0 ? taint.tag : m_origins.note_load(step, span), Use::printed, step);
+  if (taint.bits == 0) return;
+  if (const Tag tag = taint.tag != 0 ? taint.tag : m_origins.note_load(step, span))
+    m_origins.report(tag, Use::printed, step);
 }
 
 void Definedness::copy_landing(const cpu::Span& to, const cpu::Span& from) {

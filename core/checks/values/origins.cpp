@@ -68,7 +68,10 @@ Tag Origins::note_load(const cpu::Step& step, const cpu::Span& bytes) {
       origin.region->kind = allocation->kind;
       origin.region->made = allocation->made;
     }
+    origin.harmless = region.space == cpu::Space::shared &&
+                      findings::is_benign_unwritten_read({origin.site.kernel(), frames_of(origin.site)});
   }
+  if (origin.harmless) return 0;
   origin.region->bytes = region.bytes;
   origin.offset = bytes.offset;
   origin.bytes = bytes.bytes;

@@ -18,7 +18,7 @@ class Origins {
  public:
   explicit Origins(Journal& journal) : m_journal(journal), m_origins(1) {}
 
-  /// The step's first lane reads bytes that were never written.
+  /// The step's first lane reads bytes that were never written. 0 when the read is known to be harmless.
   Tag note_load(const cpu::Step& step, const cpu::Span& bytes);
   /// The step's first lane shuffles from one that does not take part.
   Tag note_absent_lane(const cpu::Step& step, unsigned absent);
@@ -42,6 +42,7 @@ class Origins {
     std::size_t offset = 0, bytes = 0;
     std::optional<unsigned> absent_lane{};
     std::optional<bool> in_library{};
+    bool harmless = false;
   };
 
   Tag note(const cpu::Step& step, std::uint64_t memory);

@@ -46,15 +46,24 @@ class AtRandom final : public Scheduler {
     Runnable* next = m_pool.back();
     m_pool.pop_back();
     const std::uint32_t leading_lanes = pick_leading_lanes(m_random);
-    const bool brief = leading_lanes != 0 || m_random.one_in(2);
-    return {next, 1 + m_random.below(brief ? 24 : 256), leading_lanes};
+    return {next, 1 + m_random.below(longest_turn(leading_lanes != 0)), leading_lanes};
   }
 
  private:
+  /// A run begins with a spell of shorter turns, so that a small kernel is finely interleaved too. They
+  /// recur.
+  std::uint32_t longest_turn(bool splits_warp) {
+    const std::uint32_t phase = m_turns++ % 16384;
+    if (phase == 0) m_longest_in_spell = 4U << m_random.below(6);
+    if (phase < 1024) return m_longest_in_spell;
+    return splits_warp || m_random.one_in(2) ? 24 : 256;
+  }
+
   static constexpr std::size_t recent = 24;
 
   Random m_random;
   std::vector<Runnable*> m_pool;
+  std::uint32_t m_turns = 0, m_longest_in_spell = 0;
 };
 
 /// After PCT (Burckhardt et al., ASPLOS 2010): the highest priority runs, and drops to the lowest at a

@@ -1,5 +1,6 @@
 // Races within a block: lanes, warps, barriers of each sort, and asynchronous copies.
 #include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <cuda_pipeline.h>
 
 #include <cuda/barrier>
@@ -66,6 +67,13 @@ __global__ void tile_of_two_warps(Memory m) {
   tile[rank()] = rank();  // BUG
   Fixed ? pair.sync() : __syncwarp();
   m.out[rank()] = tile[rank() ^ 32];  // BUG
+}
+
+// rule reduction_over_four_warps: clean
+__global__ void reduction_over_four_warps(Memory m) {
+  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  const int total = cg::reduce(tile, rank(), cg::plus<int>());
+  m.out[rank()] = total + tile.shfl(rank(), 70);
 }
 
 // rule one_byte_overlaps: global-race error
@@ -248,5 +256,6 @@ int main(int argc, char** argv) {
                    RULE(copy_awaited_by_another, 1, 64),
                    RULE(copy_source_overwritten, 1, 32),
                    RULE(bulk_copy_not_awaited, 1, 64),
+                   CLEAN(reduction_over_four_warps, 1, 256),
                    CLEAN(writer_has_exited, 1, 64)});
 }
