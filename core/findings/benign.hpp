@@ -24,7 +24,7 @@ bool is_library_code(const AccessOrigin& access);
 /// True for the few conflicts that CUB and Thrust make on purpose within one launch.
 bool is_benign_race(const AccessOrigin& first, const AccessOrigin& second);
 
-/// True for the few loads of unwritten shared memory whose values do steer a library, to no effect.
+/// True for the few loads of unwritten scratch whose values do steer a library, to no effect.
 bool is_benign_unwritten_read(const AccessOrigin& load);
 
 }  // namespace heisen::findings

@@ -68,7 +68,7 @@ Tag Origins::note_load(const cpu::Step& step, const cpu::Span& bytes) {
       origin.region->kind = allocation->kind;
       origin.region->made = allocation->made;
     }
-    origin.harmless = region.space == cpu::Space::shared &&
+    origin.harmless = region.space != cpu::Space::global &&
                       findings::is_benign_unwritten_read({origin.site.kernel(), frames_of(origin.site)});
   }
   if (origin.harmless) return 0;
