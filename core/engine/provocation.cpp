@@ -53,6 +53,8 @@ class Provocation {
     const std::vector<Plan> failing = explore(shrinks ? provoke::most_starts : 1);
     if (failing.empty()) {
       m_result.provoked = m_total;
+      if (m_result.failures > 0 && m_total.trials > 0 && !m_exact)
+        m_result.notes.emplace_back("provocation hides this bug: only its plain trials failed");
       return std::nullopt;
     }
     start_stage(false);
@@ -65,10 +67,15 @@ class Provocation {
         run(plan, m_exact ? m_plain.job.trials : std::min(m_plain.job.trials, most_trials_measuring));
     m_result.provoked = rate;
     m_result.plan = plan.text();
-    if (!needs_no_plan && rate.failures > 0)
-      m_result.notes.push_back(fmt::format("{}; again: {}",
-                                           provoke::describe(plan, m_explorer.points(), rate, "trials"),
-                                           again(plan, rate.trials)));
+    if (needs_no_plan || rate.failures == 0) return plan;
+    // A plan is blamed only for failures that plain trials would not have had as well.
+    const bool adds_failures =
+        m_result.failures == 0 || failure_interval(rate).low > failure_interval(m_result.rate()).high;
+    m_result.notes.push_back(adds_failures
+                                 ? fmt::format("{}; again: {}",
+                                               provoke::describe(plan, m_explorer.points(), rate, "trials"),
+                                               again(plan, rate.trials))
+                                 : "provocation did not make it fail more often than it does by itself");
     return plan;
   }
 

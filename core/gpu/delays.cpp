@@ -15,20 +15,31 @@ constexpr std::uint32_t patience_cycles = 200'000'000;
 
 /// A line's reads and its writes are separate points: holding back the write of `x += 1` loses
 /// updates, while holding back its read hides the loss.
-PointId point_of(const Twin& twin, const Routine& routine, const Access& access) {
-  const Site& site = twin.result.sites[access.site];
+PointId point_of(const Site& site, const Routine& routine, std::size_t at) {
   const SourceLine source = site.user_line();
-  if (source.file.empty()) return stable_hash(routine.function().name, access.at);
+  if (source.file.empty()) return stable_hash(routine.function().name, at);
   const std::string file_name = source.file.substr(source.file.rfind('/') + 1);
   return stable_hash(file_name, 2 * source.line + (site.writes ? 1 : 0));
+}
+
+/// A held cp.async lands at its wait, so that is where its write can be made late.
+std::vector<Access> with_copy_waits(Twin& twin, const Routine& routine, std::vector<Access> places) {
+  for (std::size_t at = 0; at < routine.size(); ++at) {
+    const ptx::Instruction* wait = routine.instruction(at);
+    if (wait == nullptr || wait->opcode != "cp" || wait->has("bulk")) continue;
+    if (!wait->has("wait_group") && !wait->has("wait_all")) continue;
+    places.push_back({.at = at, .site = twin.result.sites.size()});
+    twin.result.sites.push_back({.frames = routine.frames(at), .waits = true});
+  }
+  return places;
 }
 
 }  // namespace
 
 void add_delays(Twin& twin, Routine& routine, const std::vector<Access>& accesses) {
   std::vector<PointId>& points = twin.result.points;
-  for (const Access& access : accesses) {
-    const PointId point = point_of(twin, routine, access);
+  for (const Access& access : with_copy_waits(twin, routine, accesses)) {
+    const PointId point = point_of(twin.result.sites[access.site], routine, access.at);
     const std::size_t index = std::ranges::find(points, point) - points.begin();
     if (index == points.size()) {
       points.push_back(point);

@@ -187,7 +187,9 @@ Location location_of(const RewrittenKernel& kernel, const Site& site) {
   SourceLine source = site.user_line();
   return {.file = std::move(source.file),
           .line = source.line,
-          .role = site.writes ? "write" : "read",
+          .role = site.waits    ? "wait"
+                  : site.writes ? "write"
+                                : "read",
           .kernel = findings::short_name(kernel.name)};
 }
 

@@ -30,6 +30,7 @@ struct SourceLine {
 struct Site {
   std::vector<SourceLine> frames{};  ///< Innermost first.
   bool writes = false;
+  bool waits = false;                   ///< It only waits for cp.async.
   bool copies = false;                  ///< It is a cp.async.
   bool shared = false, global = false;  ///< Neither for a generic address of unknown origin.
   std::uint32_t bytes = 0;

@@ -28,6 +28,7 @@ constexpr std::array<Shape, 7> shapes = {{{Unit::warp, 50},
                                           {Unit::lane, 15},
                                           {Unit::block, 100}}};
 constexpr std::array<std::uint32_t, 3> densities = {50, 100, 25};
+constexpr std::uint64_t plans_with_every_feature = 20;
 
 /// From a quarter of `scale` to 16 times it, each doubling being less likely than the last.
 std::uint32_t heavy_tailed(std::uint32_t scale, std::uint64_t draw) {
@@ -80,6 +81,11 @@ gpu::Plan Explorer::plan(std::uint64_t index) const {
         plan.features & gpu::Features{Feature::poison, Feature::guards, Feature::copies, Feature::watch};
     if (!calm.empty()) return {.features = calm, .poison_byte = not_a_number};
   }
+  // Watch's second look and held copies hide some bugs too, so a long search also tries without them.
+  if (const gpu::Features quiet =
+          plan.features & gpu::Features{Feature::delays, Feature::streams, Feature::poison};
+      index >= plans_with_every_feature && index % 3 == 0 && !quiet.empty())
+    plan.features = quiet;
   const std::uint64_t draw = gpu::mix(m_seed, index);
   const Shape shape = shapes.at((index + shapes.size() - 1) % shapes.size());
   plan.unit = shape.unit;

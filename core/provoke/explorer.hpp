@@ -21,7 +21,7 @@ struct Request {
   static Request of(const Options& options);
 };
 
-/// Proposes plans of many shapes, since a delay that exposes one bug hides another. Every plan has
+/// Proposes plans of many shapes, since a delay that exposes one bug hides another. Most plans have
 /// all the allowed features that only observe or poison.
 class Explorer {
  public:

@@ -84,6 +84,12 @@ TEST_CASE("the explorer keeps to what is allowed, and holds back all threads at 
   CHECK(alone.size() == 12);
 }
 
+TEST_CASE("a long search also tries without watch and held copies") {
+  const Explorer explorer({Features::all()}, 1, 1000);
+  CHECK(explorer.plan(18).features == Features::all());
+  CHECK(explorer.plan(21).features == Features{Feature::delays, Feature::streams, Feature::poison});
+}
+
 TEST_CASE("a large grid is sampled, and a small one is not") {
   const gpu::PointId point = 1;
   const auto small = gpu::launch_words(everything, 1, {8, 128}, {&point, 1});

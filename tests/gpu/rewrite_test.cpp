@@ -78,6 +78,17 @@ TEST_CASE("strong and private accesses are not watched, and strong ones can be d
   CHECK(kernel.points.size() == 2);
 }
 
+TEST_CASE("the wait at which a held copy lands can be delayed") {
+  const RewrittenKernel kernel =
+      rewritten("cp.async.ca.shared.global [a], [%d0], 4; .loc 1 9 0 cp.async.wait_all;");
+  REQUIRE(kernel.points.size() == 2);
+  const Location wait = location_of(kernel, kernel.sites.at(kernel.point_sites[1]));
+  CHECK(wait.role == "wait");
+  CHECK(wait.line == 9);
+  CHECK(kernel.ptx.rfind("nanosleep") < kernel.ptx.rfind("call hl_release_copies"));
+  require_assembles(kernel);
+}
+
 TEST_CASE("a store is an update only if nothing orders it after the load") {
   CHECK(count(rewritten("ld.u32 %r1, [%d0]; st.u32 [%d0], 1;"), Check::lost_update) == 1);
   CHECK(count(rewritten("ld.u32 %r1, [%d0]; bar.warp.sync -1; st.u32 [%d0], 1;"), Check::lost_update) == 0);
