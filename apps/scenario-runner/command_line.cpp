@@ -110,6 +110,24 @@ std::vector<std::string> command_names() {
   return names;
 }
 
+std::string other_readings(const std::vector<std::string>& names) {
+  constexpr std::size_t most_slips = 2;
+  std::vector<std::string> words = command_names();
+  words.insert(words.end(), {"--help", "--list", "--version"});
+  std::string lines;
+  for (const std::string& name : names) {
+    if (name.ends_with(".so")) {
+      lines += "\nTo run a plugin's file: --plugin " + name;
+    } else if (name.ends_with(".cu") || name.find('/') != std::string::npos) {
+      lines += "\nTo check a program or a .cu file: check " + name;
+    }
+    for (const std::string& word : words) {
+      if (os::edit_distance(name, word) <= most_slips) lines += "\nOr did you mean '" + word + "'?";
+    }
+  }
+  return lines;
+}
+
 Commands mark_of(Invocation::Action action) {
   const auto* command = std::ranges::find(commands, action, &Command::action);
   return command != std::end(commands) ? command->mark : for_run;

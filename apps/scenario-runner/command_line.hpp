@@ -33,4 +33,7 @@ std::optional<Invocation> parse_command_line(std::vector<std::string> words);
 
 std::vector<std::string> command_names();
 
+/// Further lines for a refused `run`, whose scenario names may have been meant as commands or files.
+std::string other_readings(const std::vector<std::string>& names);
+
 }  // namespace heisen::runner

@@ -91,7 +91,11 @@ int describe(const Invocation& invocation, bool stdout_taken) {
 Result run_with_progress(RunOptions options) {
   ProgressBar bar;
   options.on_progress = [&bar](const Progress& progress) { bar.update(progress); };
-  return run_scenarios(options);
+  try {
+    return run_scenarios(options);
+  } catch (const UsageError& error) {
+    throw UsageError(error.what() + other_readings(options.scenarios));
+  }
 }
 
 Result produce(const Invocation& invocation) {

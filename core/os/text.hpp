@@ -43,6 +43,9 @@ std::string shell_command(std::span<const std::string> words);
 /// Splits at white space, honouring quotes and backslashes. Empty when a quote is left open.
 std::optional<std::vector<std::string>> shell_words(std::string_view text);
 
+/// The fewest letters to insert, remove or replace.
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
 /// "; did you mean 'NAME'?" for the nearest of `names`, or nothing when there are none.
 std::string suggest(std::string_view wrong, std::span<const std::string> names);
 

@@ -42,4 +42,13 @@ TEST_CASE("the README's finding is what its command prints, and it links every p
         "");
 }
 
+TEST_CASE("every link between pages leads somewhere") {
+  CHECK(Shell().must(R"sh(cd "$SOURCE"
+      for page in *.md docs/*.md docs/*/*.md; do
+        for link in $(grep -oP '\]\(\K[^):# ]+(?=[)#])' "$page" || true); do
+          test -e "$(dirname "$page")/$link" || echo "$page: $link"
+        done
+      done)sh") == "");
+}
+
 }  // namespace heisen::test

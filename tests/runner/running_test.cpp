@@ -16,6 +16,7 @@ TEST_CASE("the exit status is the verdict") {
   const Shell shell;
   CHECK(shell.run(probe("--variant sound --variant racing")).status == 0);
   CHECK(shell.run(probe("--variant device-faults")).status == 1);
+  CHECK(shell.run(probe("--variant kernel-spins")).status == 1);
   CHECK(shell.run(probe("--variant other-kind")).status == 1);
   CHECK(shell.run(probe("--variant trial-crashes")).status == 3);
   CHECK(shell.run(probe("--variant sound --backend gpu")).status == 3);

@@ -11,6 +11,10 @@ TEST_CASE("bad usage exits 2 and names the cause") {
   bad("lost-updat", "did you mean 'lost-update'?");
   bad("show stale-hep", "did you mean 'stale-heap'?");
   bad("lost-update 'none-*'", "no scenario matches 'none-*'");
+  bad("chekc x", "did you mean 'check'?");
+  bad("list", "did you mean '--list'?");
+  bad("sum.cu", "check sum.cu");
+  bad("build/mine.so", "--plugin build/mine.so");
   bad("show", "show needs the name");
   bad("--trails 3", "did you mean '--trials'?");
   bad("check --trials 3 x.cu", "check has no flag --trials");
