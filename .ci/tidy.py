@@ -8,10 +8,14 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# GCC keeps backtrace.h among its own headers.
+GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+
 
 def tidy(database: str, file: Path) -> bool:
     # The commands are GCC's, and its warnings are the build's concern.
-    command = ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-w", str(file)]
+    extras = ["--extra-arg=-w", f"--extra-arg=-idirafter{GCC_HEADERS}"]
+    command = ["clang-tidy", "--quiet", "-p", database, *extras, str(file)]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if run.returncode != 0:
         print(run.stdout, end="", flush=True)
