@@ -43,7 +43,7 @@ void complete(Environment& environment, Block& block, unsigned number) {
   };
   const auto first = barrier.thread_count == 0
                          ? barrier.waiting.begin()
-                         : std::ranges::stable_partition(barrier.waiting, stays).begin();
+                         : std::stable_partition(barrier.waiting.begin(), barrier.waiting.end(), stays);
   const std::span<const Arrival> leaving(first, barrier.waiting.end());
   std::uint32_t waited = 0;
   for (const Arrival& arrival : leaving) waited |= lane_bit(arrival.warp->index);

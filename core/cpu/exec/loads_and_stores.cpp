@@ -8,11 +8,11 @@
 namespace heisen::cpu {
 namespace {
 
-template <class T>
-T read_as(const std::byte* from) {
-  T value;
+template <class Element, class Row>
+Row read_extended(const std::byte* from) {
+  Element value;
   std::memcpy(&value, from, sizeof value);
-  return value;
+  return Row(value);  // NOLINT(bugprone-signed-char-misuse): ld.s8 extends the sign.
 }
 
 /// Calls `body(Element{}, Row{})` with the type in memory, and that of its row.
@@ -39,11 +39,11 @@ HEISEN_VECTORIZED void read_elements(const Access& access) {
           if (access.contiguous && op.elements == 1) {
             from += offsets[0];
             for_lanes(all_lanes, [=](unsigned lane) {
-              row[lane] = Row(read_as<Element>(from + lane * sizeof(Element)));
+              row[lane] = read_extended<Element, Row>(from + lane * sizeof(Element));
             });
           } else {
             for_lanes(access.lanes,
-                      [=](unsigned lane) { row[lane] = Row(read_as<Element>(from + offsets[lane])); });
+                      [=](unsigned lane) { row[lane] = read_extended<Element, Row>(from + offsets[lane]); });
           }
         }
       });
@@ -88,8 +88,8 @@ HEISEN_VECTORIZED void load_parameter(const Step& step) {
       op, [&]<class Element, class Row>(Element, Row) __attribute__((always_inline)) {
         for (unsigned element = 0; element < op.elements; ++element) {
           auto* row = static_cast<Row*>(step.frame.row(op.rows[element]));
-          const auto value =
-              Row(read_as<Element>(step.grid().parameters.data + op.offset + element * sizeof(Element)));
+          const auto value = read_extended<Element, Row>(step.grid().parameters.data + op.offset +
+                                                         element * sizeof(Element));
           for_lanes(step.lanes, [=](unsigned lane) { row[lane] = value; });
         }
       });
