@@ -35,11 +35,11 @@ toolkit_runtime_dep = declare_dependency(
 # Meson's own rule for .cu files records no header dependencies in version 1.0, so nvcc is called
 # directly. The objects hold compute_75 PTX, which the CPU back end and every later GPU can take.
 plugin_nvcc_flags = ['-std=c++20', '-arch=sm_75', '-lineinfo', '--extended-lambda', '-Xcompiler=-fvisibility=hidden']
+nvcc_werror = get_option('werror') ? ['--Werror=all-warnings', '-Xcompiler=-Werror'] : []
 cuda_object = generator(nvcc,
   output: '@BASENAME@.o',
   depfile: '@BASENAME@.d',
-  arguments: plugin_nvcc_flags
-    + (get_option('werror') ? ['--Werror=all-warnings', '-Xcompiler=-Werror'] : [])
+  arguments: plugin_nvcc_flags + nvcc_werror
     + ['-O1', '-Xcompiler=-fPIC,-g1,-Wall,-Wextra', '-I' + meson.current_source_dir() / 'core/include',
        '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'])
 

@@ -1,5 +1,5 @@
 frozen_plugin = custom_target(input: 'frozen/frozen.cu', output: 'frozen.so', depfile: 'frozen.d',
-  command: [nvcc, authoring['nvcc_flags'].split(), '-I', meson.current_source_dir() / 'frozen',
+  command: [nvcc, nvcc_werror, authoring['nvcc_flags'].split(), '-I', meson.current_source_dir() / 'frozen',
     '-shared', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
 
 authoring_test = executable('authoring-test', 'installed_test.cpp', 'subproject_test.cpp',

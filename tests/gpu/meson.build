@@ -3,12 +3,12 @@ subjects = []
 subjects_ptx = []
 foreach name, flag : {'subjects': '-lineinfo', 'subjects-debug': '-G'}
   subjects += custom_target(input: 'subjects.cu', output: name,
-    command: [nvcc, subject_flags, '-arch=sm_80', flag, '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, nvcc_werror, subject_flags, '-arch=sm_80', flag, '@INPUT@', '-o', '@OUTPUT@'])
   subjects_ptx += custom_target(input: 'subjects.cu', output: name + '.ptx',
-    command: [nvcc, subject_flags, '-arch=sm_80', flag, '-ptx', '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, nvcc_werror, subject_flags, '-arch=sm_80', flag, '-ptx', '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 hopper = custom_target(input: 'hopper.cu', output: 'hopper',
-  command: [nvcc, subject_flags, '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
+  command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 library_loader = shared_module('library-loader', 'library_loader.cpp',
   dependencies: [core_dep, dl_dep, toolkit_headers_dep], override_options: test_options, build_by_default: false)
 

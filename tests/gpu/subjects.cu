@@ -134,7 +134,9 @@ bool graph(bool edited) {
     std::size_t nodes = 1;
     cudaKernelNodeParams launch{};
     cudaGraphGetNodes(captured, &node, &nodes);
-    if (cudaGraphKernelNodeGetParams(node, &launch) != cudaSuccess || launch.func != add_one) return false;
+    if (cudaGraphKernelNodeGetParams(node, &launch) != cudaSuccess ||
+        launch.func != reinterpret_cast<void*>(add_one))
+      return false;
     data = zeros();
     void* arguments[] = {&data};
     launch.kernelParams = arguments;

@@ -1,5 +1,5 @@
 scatter_fatbin = custom_target(input: 'scatter.cu', output: 'scatter.fatbin',
-  command: [nvcc, '-fatbin', '-arch=sm_90', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
+  command: [nvcc, nvcc_werror, '-fatbin', '-arch=sm_90', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 test('ptx', executable('ptx-test', 'fat_binary_test.cpp', 'parse_test.cpp',
     cpp_args: '-DFAT_BINARY_PATH="@0@"'.format(scatter_fatbin.full_path()),
     dependencies: [test_dep, ptx_dep], override_options: test_options),

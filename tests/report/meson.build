@@ -3,7 +3,7 @@ test('reports', executable('reports-test', 'sources_test.cpp', 'stored_test.cpp'
   cpp_args: stored_define, dependencies: [test_dep, report_dep], override_options: test_options), suite: 'host')
 
 report_subject = custom_target(input: 'subject.cu', output: 'subject',
-  command: [nvcc, '-arch=sm_75', '-g', '-lineinfo', '-cudart=shared', '@INPUT@', '-o', '@OUTPUT@'])
+  command: [nvcc, nvcc_werror, '-arch=sm_75', '-g', '-lineinfo', '-cudart=shared', '@INPUT@', '-o', '@OUTPUT@'])
 sharing_test = executable('sharing-test', 'recipes_test.cpp', 'shards_test.cpp',
   cpp_args: ['-DHAS_CMAKE=@0@'.format(find_program('cmake', required: false).found()),
              '-DHAS_MPIRUN=@0@'.format(find_program('mpirun.openmpi', required: false).found())],

@@ -13,7 +13,7 @@ foreach name, build : {
   endforeach
   runtime_programs += custom_target('runtime-' + name, input: sources, output: name,
     depend_files: ['programs/cases.cuh', 'programs/guarded_memory.cuh', 'programs/builds_part.cu'],
-    command: [nvcc, '-std=c++20', '-g', '-lineinfo', '-cudart=shared', build[1], '@INPUT@', '-o', '@OUTPUT@'])
+    command: [nvcc, nvcc_werror, '-std=c++20', '-g', '-lineinfo', '-cudart=shared', build[1], '@INPUT@', '-o', '@OUTPUT@'])
 endforeach
 stand_in = shared_module('stand-in', 'programs/stand_in.cpp')
 

@@ -1,5 +1,5 @@
 cpu_speed_kernels = custom_target(input: 'kernels.cu', output: 'kernels',
-  command: [compile_program, '-arch=sm_90', '-lineinfo'])
+  command: [compile_program, nvcc_werror, '-arch=sm_90', '-lineinfo'])
 benchmark('cpu-speed', find_program('cpu_speed.py'),
   args: [runner, cpu_speed_kernels, corpus_by_name['thrust_scan']],
   depends: runner_parts, suite: 'cpu', timeout: 600)

@@ -5,7 +5,7 @@ foreach build, flags : {
   'newer': ['-arch=compute_120', '-lineinfo'],
 }
   behaviour_programs += custom_target(input: 'behaviour.cu', output: 'behaviour-' + build,
-    command: [compile_program, flags])
+    command: [compile_program, nvcc_werror, flags])
 endforeach
 
 test('executor', executable('executor-test', 'executor_test.cpp',

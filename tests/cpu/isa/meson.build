@@ -10,7 +10,7 @@ benchmark('instruction-rows', executable('instruction-rows', 'benchmark.cpp', li
   dependencies: [test_dep.partial_dependency(includes: true), isa_dep], build_by_default: false))
 
 isa_answers = custom_target('isa-answers', input: 'programs/answers.cu', output: 'answers', depfile: 'answers.d',
-  command: [nvcc, '-std=c++20', '-arch=compute_90', '-lineinfo', '-cudart=shared', '-MD', '-MF', '@DEPFILE@',
+  command: [nvcc, nvcc_werror, '-std=c++20', '-arch=compute_90', '-lineinfo', '-cudart=shared', '-MD', '-MF', '@DEPFILE@',
     '@INPUT@', '-o', '@OUTPUT@'])
 foreach part : ['integer-atomics', 'float-atomics', 'vector-atomics', 'loads-and-stores', 'shuffles', 'votes',
     'barrier-reductions', 'printf']
