@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "os/process.hpp"
+#include "os/text.hpp"
 
 namespace heisen::test {
 
@@ -23,6 +24,10 @@ Transcript Shell::run(const std::string& commands) const {
   environment.set("CUDA_VISIBLE_DEVICES", "");
   environment.unset("HEISEN_PLUGIN_PATH");
   environment.unset("NO_COLOR");
+  // Meson adds the build tree, which would stand in for an installed library.
+  std::vector<std::string> libraries = os::split(environment.get("LD_LIBRARY_PATH"), ":");
+  std::erase_if(libraries, [](const std::string& folder) { return folder.starts_with(BUILD_FOLDER); });
+  environment.set("LD_LIBRARY_PATH", os::join(libraries, ":"));
   os::Process shell({os::find_program("bash").value(),
                      {"bash", "-e", "-o", "pipefail", "-c", "cd \"$1\"\n" + commands, "bash", path("")},
                      environment,
