@@ -90,7 +90,7 @@ class Checker::Checks final : public cpu::Observer {
     if (scrutiny == cpu::Scrutiny::full) checks.races = m_races.grid_started(grid);
   }
   void block_started(cpu::Block& block) override {
-    Definedness::block_started(block);
+    m_values.block_started(block);
     if (const LoggedLaunch* launch = checks_of(*block.grid).races)
       RaceDetector::block_started(*launch, block);
   }
@@ -102,7 +102,7 @@ class Checker::Checks final : public cpu::Observer {
   }
   void exchange(const cpu::Exchange& exchange) override { m_values.exchange(exchange); }
 
-  void frame_opened(cpu::Warp& warp, cpu::Frame& frame) override { Definedness::frame_opened(warp, frame); }
+  void frame_opened(cpu::Warp& warp, cpu::Frame& frame) override { m_values.frame_opened(warp, frame); }
   void passed(cpu::Warp& warp, cpu::LaneMask lanes, cpu::Frame& to, const cpu::Passed& target,
               cpu::Frame& from, const cpu::Passed& source) override {
     Definedness::passed(warp, lanes, to, target, from, source);

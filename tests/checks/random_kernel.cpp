@@ -62,7 +62,9 @@ class Writer {
                                                    scope())
                                      : "";
     const char* value = bytes == 8 ? "%wide" : "%value";
-    if (strong && m_random.one_in(2)) {
+    if (strong && m_random.one_in(6)) {
+      emit(fmt::format("@%p red.relaxed.{}.{}.add.u32 {}, 1", scope(), space, place));
+    } else if (strong && m_random.one_in(2)) {
       emit(fmt::format("@%p atom{}.{}.add.u32 %value, {}, 1", order, space, place));
     } else if (writes) {
       emit(fmt::format("@%p st{}.{}.u{} {}, {}", order, space, 8 * bytes, place, value));

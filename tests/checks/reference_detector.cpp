@@ -41,7 +41,7 @@ bool ReferenceDetector::races_with(const Event& event, const std::vector<Event>&
   };
   if (event.strong) return !atomic_with_it(event);
   const auto observed_it = [&](const Event& read) {
-    return atomic_with_it(read) && read.reads && follows(event, read);
+    return atomic_with_it(read) && read.learns && follows(event, read);
   };
   return !(old.strong && old.writes && std::any_of(past.begin() + index + 1, past.end(), observed_it));
 }
@@ -79,7 +79,8 @@ void ReferenceDetector::access(const cpu::Access& access) {
                       op.code != cpu::Code::store,
                       cpu::has_lane(access.writing, lane),
                       op.order != cpu::Order::weak,
-                      op.scope == cpu::Scope::block};
+                      op.scope == cpu::Scope::block,
+                      op.code != cpu::Code::store && !op.discards_result};
     const cpu::Address start = base + access.offsets[lane];
     if (event.strong && event.reads) acquire(op, event, m_words[start]);
     for (cpu::Address byte = start; byte < start + op.access_bytes(); ++byte) {

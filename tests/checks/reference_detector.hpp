@@ -40,7 +40,7 @@ class ReferenceDetector : public cpu::Observer {
   struct Event {
     unsigned thread, time, line;
     std::uint64_t block;
-    bool reads, writes, strong, block_scope;
+    bool reads, writes, strong, block_scope, learns;
   };
   struct Released {
     unsigned last_writer = 0;

@@ -3,6 +3,7 @@
 // can ask for copies of those texts.
 #include <dlfcn.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>

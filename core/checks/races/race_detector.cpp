@@ -153,6 +153,10 @@ void RaceDetector::access(LoggedLaunch& launch, const cpu::Access& access) {
   const cpu::Op& op = access.op;
   const cpu::Allocation* allocation = cpu::as_allocation(access.region);
   if (allocation == nullptr && access.region.space != cpu::Space::shared) return;
+  // One more failed try at an unchanged lock says nothing that its earlier ones have not.
+  if (op.code == cpu::Code::atomic && access.writing == 0 &&
+      (access.lanes & ~access.warp.polls.polling()) == 0)
+    return;
   BlockOrder& order = order_of(*access.warp.block);
   Viewpoint view(m_log, launch, order, access.warp.index);
   const bool reads = op.code != cpu::Code::store;

@@ -59,9 +59,13 @@ Location locate(const Party& party) {
 /// Within one launch. CUB's volatile accesses are its relaxed atomics.
 bool is_intended(const Party& earlier, const Party& later, Excuse excuse) {
   const auto first = frames_of(site_of(earlier)), second = frames_of(site_of(later));
-  const std::string& kernel = site_of(later).kernel();
+  const std::string_view kernel = site_of(later).kernel();
+  const auto is_librarys_volatile = [&](const Party& party, const auto& frames) {
+    return party.record.strength() == Strength::volatile_access &&
+           findings::is_library_code({kernel, frames});
+  };
   if (excuse == Excuse::volatile_access)
-    return findings::is_library_code({kernel, first}) || findings::is_library_code({kernel, second});
+    return is_librarys_volatile(earlier, first) || is_librarys_volatile(later, second);
   return findings::is_benign_race({kernel, first, earlier.writes}, {kernel, second, later.writes});
 }
 

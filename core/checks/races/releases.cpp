@@ -1,5 +1,7 @@
 #include "checks/races/releases.hpp"
 
+#include <cstring>
+
 namespace heisen::checks {
 namespace {
 
@@ -8,6 +10,17 @@ void for_each_word(const cpu::Access& access, unsigned lane, Visit visit) {
   const std::size_t offset = access.offsets[lane];
   for (std::size_t word = offset / 4; word * 4 < offset + access.op.access_bytes(); ++word)
     visit(word, access.region.base + word * 4);
+}
+
+/// A block that is slow to leave a grid's barrier must not acquire others' arrivals at the next one: it
+/// need not have been slow.
+bool is_grid_barrier(const cpu::Access& access) { return access.region.base == access.grid().workspace; }
+
+/// Cooperative groups make the arrivals add up to the top bit.
+bool have_all_arrived(const cpu::Access& access, unsigned lane) {
+  std::uint32_t count = 0;
+  std::memcpy(&count, access.region.data + access.offsets[lane], sizeof count);
+  return count << 1 == 0;
 }
 
 }  // namespace
@@ -21,7 +34,8 @@ void Releases::read(BlockOrder& order, const cpu::Access& access, unsigned lane)
     const auto local = order.released.find(address);
     if (local != order.released.end() && local->second.sequence == word->second.sequence)
       clocks.block = local->second.clock;
-    if (access.op.scope == cpu::Scope::device) clocks.device = word->second.device;
+    if (access.op.scope == cpu::Scope::device)
+      clocks.device = is_grid_barrier(access) ? word->second.completed : word->second.device;
     if (!cpu::acquires(access.op.order)) return order.observe(access.warp.index, lane, clocks);
     order.acquire(access.warp.index, lane, clocks.device);
     order.acquire(access.warp.index, lane, clocks.block);
@@ -46,6 +60,7 @@ void Releases::write(BlockOrder& order, const cpu::Access& access, unsigned lane
     if (word.sequence == 0 || (!continues && word.last_writer != writer)) word = {++m_sequences};
     word.last_writer = writer;
     if (device_wide) word.device.join(clocks.device);
+    if (is_grid_barrier(access) && have_all_arrived(access, lane)) word.completed = word.device;
     BlockOrder::Released& local = order.released[address];
     if (local.sequence != word.sequence) local = {word.sequence};
     local.clock.join(clocks.block);

@@ -24,6 +24,7 @@ class Releases {
     std::uint64_t sequence = 0;
     std::uint32_t last_writer = 0;
     Clock device{};
+    Clock completed{};  ///< For a grid's barrier: `device` as it was when all had last arrived.
   };
 
   std::unordered_map<std::size_t, Word> m_words;

@@ -141,7 +141,7 @@ Record WordCheck::age(std::span<const Record> records, Record old, Record mine, 
   const unsigned bytes = old.bytes() & mine.bytes();
   if (bytes == 0) return old;
   const bool observes = mine.writes() && old.writes() && are_atomic_together(old, mine) &&
-                        (m_is_atomic || was_observed(records, old, lane));
+                        ((m_is_atomic && !m_discards_result) || was_observed(records, old, lane));
   const bool in_block = m_view.order.has_warp(old.warp());
   if (old.sort() == mine.sort() && (in_block || mine.strength() != Strength::block) &&
       !stays_as_witness(records, old, mine)) {

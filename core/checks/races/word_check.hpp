@@ -7,7 +7,8 @@
 // budget for the region. Beyond that a race may be missed, but none is ever made up.
 //
 // A strong write also precedes whatever follows a strong read that observed it. That is why the last block
-// of a reduction may reset its counter with a plain store.
+// of a reduction may reset its counter with a plain store. An atomic whose result is discarded observes
+// nothing.
 #pragma once
 
 #include <vector>
@@ -34,6 +35,7 @@ class WordCheck {
         m_horizon(region.space == cpu::Space::shared ? view.order.first_warp() : horizon),
         m_fine_order(step.grid().kernel.features.fine_order),
         m_is_atomic(step.op.code == cpu::Code::atomic || step.op.code == cpu::Code::mbarrier),
+        m_discards_result(step.op.discards_result),
         m_period(std::uint64_t{view.order.first_warp()} << 32 | step.warp.block->barriers_passed) {}
 
   /// `mine` holds the bytes and the lane; `lane` is the one that really makes the access.
@@ -76,7 +78,7 @@ class WordCheck {
   std::vector<Record>& m_scratch;
   StoresSame m_stores_same;
   WarpId m_horizon;
-  bool m_fine_order, m_is_atomic;
+  bool m_fine_order, m_is_atomic, m_discards_result;
   std::uint64_t m_period;  ///< Changes with the block and with each of its barriers.
 
   std::array<Verdict, most_verdicts> m_verdicts;

@@ -82,6 +82,11 @@ void Definedness::block_started(cpu::Block& block) {
 
 void Definedness::frame_opened(cpu::Warp& warp, cpu::Frame& frame) {
   if (auto* registers = frame.attachments.find<RegisterShadow>()) registers->define_all();
+  for (const auto& [slot, first_reader] : frame.routine->unwritten) {
+    const Tag tag = m_origins.note_variable({warp, frame, frame.routine->ops[first_reader], frame.lanes});
+    for (const unsigned lane : EachLane(tag != 0 ? frame.lanes : 0))
+      put_taint(warp, frame, slot, lane, {low_bits(64), tag});
+  }
   if (frame.routine->stack_bytes == 0) return;
   auto& shadow = warp.stacks.attachments.get<MemoryShadow>(warp.stacks.bytes, false);
   const std::size_t stride = warp.block->grid->kernel.stack_bytes;
@@ -155,7 +160,9 @@ void Definedness::step(const cpu::Step& whole, bool reports) {
   for (const unsigned lane : EachLane(registers->undefined(op.guard) & whole.lanes)) {
     const Tag tag = registers->get(op.guard, 1, lane).tag;
     const cpu::Step thread = with_lanes(whole, cpu::lane_bit(lane));
-    if (!m_origins.is_library_scratch(tag) || !open_selection(*registers, thread, tag))
+    const bool is_scratch = m_origins.is_library_scratch(tag);
+    if (!(is_scratch || m_origins.is_absent_lane(tag)) ||
+        !open_selection(*registers, thread, tag, is_scratch))
       require(*registers, thread, op.guard, 1, Use::branch, reports);
   }
   const auto require_source = [&](unsigned index, Use use) {

@@ -2,8 +2,7 @@
 // is no error: CUB does it all the time. Undefined bits travel through registers and memory with a tag
 // for the load that first met them, and are reported only when they come to matter.
 //
-// It cannot see what the host writes, so pinned and managed memory count as defined. A register that the
-// compiler left unwritten counts as defined too.
+// It cannot see what the host writes, so pinned and managed memory count as defined.
 #pragma once
 
 #include "checks/values/origins.hpp"
@@ -20,8 +19,8 @@ class Definedness {
   void copying(const cpu::Task& task, const cpu::Span& to, const cpu::Span& from, bool reports);
   static void filling(const cpu::Span& span, bool forgets);
 
-  static void block_started(cpu::Block& block);
-  static void frame_opened(cpu::Warp& warp, cpu::Frame& frame);
+  void block_started(cpu::Block& block);
+  void frame_opened(cpu::Warp& warp, cpu::Frame& frame);
   static void passed(cpu::Warp& warp, cpu::LaneMask lanes, cpu::Frame& to, const cpu::Passed& target,
                      cpu::Frame& from, const cpu::Passed& source);
   void step(const cpu::Step& step, bool reports);

@@ -78,6 +78,21 @@ Tag Origins::note_load(const cpu::Step& step, const cpu::Span& bytes) {
   return tag;
 }
 
+Tag Origins::note_variable(const cpu::Step& step) {
+  const Tag tag = note(step, 1);
+  Origin& origin = m_origins[tag / 2];
+  if (!origin.region) {
+    origin.region = std::make_unique<cpu::Allocation>();
+    origin.region->space = cpu::Space::local;
+    origin.region->name = "a local variable";
+    origin.in_library = true;
+    const std::string& kernel = origin.site.kernel();
+    origin.harmless = findings::is_library_code({kernel, {}}) ||
+                      findings::is_library_code({kernel, frames_of(origin.site)});
+  }
+  return origin.harmless ? 0 : tag;
+}
+
 Tag Origins::note_absent_lane(const cpu::Step& step, unsigned absent) {
   const Tag tag = note(step, 0);
   m_origins[tag / 2].absent_lane = absent;

@@ -20,11 +20,14 @@ class Origins {
 
   /// The step's first lane reads bytes that were never written. 0 when the read is known to be harmless.
   Tag note_load(const cpu::Step& step, const cpu::Span& bytes);
+  /// The step's op reads a register that may be unwritten. 0 in a library's code.
+  Tag note_variable(const cpu::Step& step);
   /// The step's first lane shuffles from one that does not take part.
   Tag note_absent_lane(const cpu::Step& step, unsigned absent);
   bool is_absent_lane(Tag tag) const { return m_origins[tag / 2].absent_lane.has_value(); }
 
-  /// Whether a library's own code loaded it from local or shared memory.
+  /// Whether a library's own code loaded it from local or shared memory, or it comes from a register, which
+  /// may be a library's too.
   bool is_library_scratch(Tag tag);
 
   void report(Tag tag, Use use, const cpu::Step& step);

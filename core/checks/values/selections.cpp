@@ -10,7 +10,7 @@ namespace {
 using cpu::Code;
 
 /// Null unless control can leave the ops after the branch only by running into that op.
-const cpu::Op* find_join(const cpu::Op& branch) {
+const cpu::Op* find_join(const cpu::Op& branch, bool may_use_memory) {
   const cpu::Op* const first = branch.routine->ops.data();
   const cpu::Op* join = &branch + 1;
   for (const cpu::Op* op = &branch; op < join; ++op) {
@@ -21,10 +21,14 @@ const cpu::Op* find_join(const cpu::Op& branch) {
         break;
       case Code::compute:
       case Code::special:
-      case Code::load_parameter:
+      case Code::load_parameter: break;
+      case Code::call:
+        if (op->routine->calls[op->target].builtin != cpu::Builtin::none) return nullptr;
+        [[fallthrough]];
       case Code::load:
       case Code::store:
-      case Code::call: break;
+        if (may_use_memory) break;
+        [[fallthrough]];
       default: return nullptr;
     }
   }
@@ -41,8 +45,8 @@ void taint_results(RegisterShadow& registers, const cpu::Op& op, unsigned lane, 
 
 }  // namespace
 
-bool open_selection(RegisterShadow& registers, const cpu::Step& branch, Tag tag) {
-  const cpu::Op* join = branch.op.code == Code::branch ? find_join(branch.op) : nullptr;
+bool open_selection(RegisterShadow& registers, const cpu::Step& branch, Tag tag, bool may_use_memory) {
+  const cpu::Op* join = branch.op.code == Code::branch ? find_join(branch.op, may_use_memory) : nullptr;
   if (join != nullptr) registers.selections.push_back({&branch.op, join, branch.lanes, tag});
   return join != nullptr;
 }

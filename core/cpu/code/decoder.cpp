@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cpu/code/liveness.hpp"
 #include "cpu/code/polling_analysis.hpp"
 #include "cpu/code/register_allocation.hpp"
+#include "cpu/code/working_loops.hpp"
 
 namespace heisen::cpu {
 namespace {
@@ -125,6 +127,8 @@ void decode(Routine& routine, Program& program) {
   routine.stack_bytes = static_cast<std::uint32_t>(align_up(routine.stack_bytes, 16));
   const std::vector<VirtualRegister> registers = builder.finish();
   mark_polling_reads(routine, registers.size());
+  mark_working_loops(routine);
+  analyze_liveness(routine, registers);
   allocate_registers(routine, registers);
 }
 

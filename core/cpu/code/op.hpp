@@ -135,6 +135,8 @@ struct Op {
   bool aligned = false;            ///< A barrier that all its threads must reach by one instruction.
   bool may_poll = false;           ///< A strong read whose value may keep a loop going.
   bool reads_flag = false;         ///< A strong read of a location that a loop in this routine waits on.
+  bool discards_result = false;    ///< An atomic whose old value nothing reads.
+  bool repeats_work = false;       ///< The backward branch of a loop that does more than wait.
   std::uint32_t used_bytes = ~0U;  ///< The bytes of a widened load that the source reads.
 
   const Routine* routine = nullptr;

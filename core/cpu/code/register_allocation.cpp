@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "cpu/code/loops.hpp"
+#include "cpu/code/slots.hpp"
 #include "cpu/code/syntax.hpp"
 
 namespace heisen::cpu {
@@ -15,30 +16,6 @@ struct Lifetime {
   bool written = false;
   bool starts_afresh = false;  ///< Its first use overwrites it, whatever came before.
 };
-
-/// Calls `visit(slot, is_written)` for the op's sources, then for its results.
-template <class Visit>
-void for_each_slot(Routine& routine, Op& op, Visit visit) {
-  const auto register_only = [&](Slot& slot, bool written) {
-    if (!is_constant(slot)) visit(slot, written);
-  };
-  register_only(op.guard, false);
-  for (unsigned row = op.row_count; row-- > 0;) register_only(op.rows[row], row < op.results);
-  if (op.code != Code::call) return;
-  for (Passed& argument : routine.calls[op.target].arguments) register_only(argument.slot, false);
-  for (Passed& result : routine.calls[op.target].results) register_only(result.slot, true);
-}
-
-/// The slots that a caller fills or reads.
-template <class Visit>
-void for_each_interface_slot(Routine& routine, Visit visit) {
-  if (routine.stack_row != no_slot) visit(routine.stack_row);
-  for (auto* list : {&routine.parameters, &routine.results}) {
-    for (Passed& passed : *list) {
-      if (passed.slot != no_slot) visit(passed.slot);
-    }
-  }
-}
 
 /// For each op, how many branch targets lie at or before it.
 std::vector<std::uint32_t> count_entries(const Routine& routine) {
@@ -75,6 +52,7 @@ std::vector<Lifetime> find_lifetimes(Routine& routine, const std::vector<Virtual
     // One that is never written, such as a struct's padding, must not inherit another's value.
     if (!life.written) life.range = {0, end};
   }
+  for (const Routine::Unwritten& unwritten : routine.unwritten) lifetimes[unwritten.slot / 2].range.first = 0;
   return lifetimes;
 }
 
@@ -116,6 +94,7 @@ void allocate_registers(Routine& routine, const std::vector<VirtualRegister>& re
     if (type == RowType::predicate) routine.rows_start = routine.frame_bytes;
   }
   for_each_interface_slot(routine, [&](Slot& slot) { slot = slot_of[slot / 2]; });
+  for (Routine::Unwritten& unwritten : routine.unwritten) unwritten.slot = slot_of[unwritten.slot / 2];
   for (Op& op : routine.ops) for_each_slot(routine, op, [&](Slot& slot, bool) { slot = slot_of[slot / 2]; });
 }
 

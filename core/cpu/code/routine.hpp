@@ -62,6 +62,12 @@ struct Routine {
   std::vector<Passed> results{}, parameters{};
   std::vector<SharedVariable> shared{};
   Features features{};
+  /// A register that some path reads before any op has written it: a variable with no initial value.
+  struct Unwritten {
+    Slot slot = no_slot;
+    std::uint32_t first_reader = 0;
+  };
+  std::vector<Unwritten> unwritten{};
 
   Buffer constants{};
   /// A frame holds the predicates, then the other rows from `rows_start`.

@@ -73,6 +73,7 @@ void apply_in_turn(Environment& environment, Access& access) {
     frame.set(op.rows[0], bits, lane, old);
   }
   access.stored = reinterpret_cast<const std::byte*>(operands.data());
+  note_progress(environment, access);
   if (access.grid().observed) environment.observer->access(access);
 }
 
@@ -88,7 +89,6 @@ void atomic(Environment& environment, const Step& step) {
     } else {
       apply_in_turn<std::uint16_t>(environment, *access);
     }
-    note_progress(environment, *access);
   }
 }
 

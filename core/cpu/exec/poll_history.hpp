@@ -29,6 +29,12 @@ class PollHistory {
   };
 
   Verdict note(const Entry& access, bool may_poll);
+  /// The lanes have computed something since their last round, so they are not stuck.
+  void note_work(LaneMask lanes) {
+    for (Entry& entry : m_entries) {
+      if ((entry.lanes & lanes) != 0 && entry.rounds > 2) entry.rounds = 2;
+    }
+  }
   bool watching() const { return !m_entries.empty(); }
   /// Lanes that are going round a polling loop, and those that have done so for `deadlock_rounds`.
   LaneMask polling() const { return m_polling; }

@@ -26,6 +26,25 @@ __global__ void grid_sync(Memory m) {
   m.out[rank()] = m.data[255 - rank()];  // BUG
 }
 
+// rule grid_sync_missing_between_two: global-race error
+template <bool Fixed>
+__global__ void grid_sync_missing_between_two(Memory m) {
+  const auto grid = cooperative_groups::this_grid();
+  grid.sync();
+  if (rank() == 0) m.data[0] = 1;  // BUG
+  if (Fixed) grid.sync();
+  if (rank() == 64) m.out[0] = m.data[0];  // BUG
+  grid.sync();
+}
+
+// rule last_to_count_cannot_know: global-race error
+template <bool Fixed>
+__global__ void last_to_count_cannot_know(Memory m) {
+  asm volatile("red.add.u32 [%0], 1;" ::"l"(m.data) : "memory");  // BUG
+  if (Fixed) __syncwarp();
+  if (rank() == 31) m.out[0] = m.data[0];  // BUG
+}
+
 // rule writer_lacks_fence: global-race error
 template <bool Fixed>
 __global__ void writer_lacks_fence(Memory m) {
@@ -235,13 +254,26 @@ __global__ void ticket_lock(Memory m) {
 }
 
 int main(int argc, char** argv) {
-  return run_rule(
-      argc, argv,
-      {RULE(grid_sync, 4, 64, 0, true), RULE(writer_lacks_fence, 2, 1), RULE(reader_lacks_fence, 2, 1),
-       RULE(fence_too_narrow, 2, 1), RULE(store_after_fence, 2, 1), RULE(fences_without_flag, 2, 1),
-       RULE(relaxed_flag, 2, 1), RULE(chain_through_a_block, 2, 64), RULE(only_the_poller_acquires, 2, 64),
-       RULE(lock_without_fences, 2, 40), RULE(two_locks, 2, 4), RULE(plain_unlock, 4, 1),
-       RULE(block_scope_atomic, 2, 64), RULE(one_scope_too_narrow, 8, 64), RULE(plain_against_atomic, 2, 64),
-       RULE(volatile_store_against_atomic, 2, 1), RULE(one_of_many_readers, 21, 1),
-       CLEAN(last_block_resets_counter, 40, 64), CLEAN(ticket_lock, 3, 40)});
+  return run_rule(argc, argv,
+                  {RULE(grid_sync, 4, 64, 0, true),
+                   RULE(grid_sync_missing_between_two, 2, 64, 0, true),
+                   RULE(last_to_count_cannot_know, 1, 32),
+                   RULE(writer_lacks_fence, 2, 1),
+                   RULE(reader_lacks_fence, 2, 1),
+                   RULE(fence_too_narrow, 2, 1),
+                   RULE(store_after_fence, 2, 1),
+                   RULE(fences_without_flag, 2, 1),
+                   RULE(relaxed_flag, 2, 1),
+                   RULE(chain_through_a_block, 2, 64),
+                   RULE(only_the_poller_acquires, 2, 64),
+                   RULE(lock_without_fences, 2, 40),
+                   RULE(two_locks, 2, 4),
+                   RULE(plain_unlock, 4, 1),
+                   RULE(block_scope_atomic, 2, 64),
+                   RULE(one_scope_too_narrow, 8, 64),
+                   RULE(plain_against_atomic, 2, 64),
+                   RULE(volatile_store_against_atomic, 2, 1),
+                   RULE(one_of_many_readers, 21, 1),
+                   CLEAN(last_block_resets_counter, 40, 64),
+                   CLEAN(ticket_lock, 3, 40)});
 }

@@ -120,6 +120,24 @@ __global__ void long_loop_over_one_volatile(Memory m) {
   m.out[rank()] = sum;
 }
 
+// rule search_with_early_out: clean
+__global__ void search_with_early_out(Memory m) {
+  for (unsigned guess = rank(); *static_cast<volatile int*>(m.flags) == 0; guess += 64) {
+    if ((guess * 2654435761U ^ guess >> 7) == (1000000U * 2654435761U ^ 1000000U >> 7))
+      atomicExch(m.flags, 1);
+  }
+}
+
+// rule absent_lanes_only_feed_unused_ones: clean
+__global__ void absent_lanes_only_feed_unused_ones(Memory m) {
+  int best = m.data[rank()] + rank();
+  for (int step = 8; step != 0; step /= 2) {
+    const int other = __shfl_down_sync(0xFFFF, best, step);
+    if (other > best) best = other;
+  }
+  if (rank() == 0) m.out[0] = best;
+}
+
 // rule waits_for_the_clock: clean
 __global__ void waits_for_the_clock(Memory) {
   for (const long long start = clock64(); clock64() - start < 100'000'000;) {
@@ -134,5 +152,6 @@ int main(int argc, char** argv) {
                    RULE(flag_never_set, 2, 64), RULE(would_give_up_later, 1, 1),
                    RULE(locks_in_either_order, 2, 1), RULE(waits_for_a_later_block, 20, 1024),
                    RULE(different_barrier_numbers, 1, 64), CLEAN(long_wait_for_real_work, 2, 32),
-                   CLEAN(long_loop_over_one_volatile, 1, 32), CLEAN(waits_for_the_clock, 1, 1)});
+                   CLEAN(long_loop_over_one_volatile, 1, 32), CLEAN(search_with_early_out, 2, 32),
+                   CLEAN(absent_lanes_only_feed_unused_ones, 1, 16), CLEAN(waits_for_the_clock, 1, 1)});
 }

@@ -97,6 +97,21 @@ __global__ void local_array(Memory m) {
   m.out[rank()] = counts[rank()] * 3;  // BUG
 }
 
+// rule variable_never_assigned: uninitialized-read error
+template <bool Fixed>
+__global__ void variable_never_assigned(Memory m) {
+  float sum;                                                                                     // BUG
+  for (int index = 0; index < m.data[0] + 3; ++index) sum += static_cast<float>(m.data[index]);  // BUG
+  m.out[rank()] = __float_as_int(Fixed && m.data[1] == 0 ? 0 : sum);
+}
+
+// rule only_the_leader_assigns: clean
+__global__ void only_the_leader_assigns(Memory m) {
+  int base;
+  if (rank() == 0) base = atomicAdd(m.flags, 32);
+  m.out[__shfl_sync(whole_warp, base, 0) + rank()] = 1;
+}
+
 // rule heap_block: uninitialized-read error
 template <bool Fixed>
 __global__ void heap_block(Memory m) {
@@ -163,13 +178,26 @@ __device__ int module_counter;
 __global__ void module_variable(Memory m) { m.out[rank()] = atomicAdd(&module_counter, 1); }
 
 int main(int argc, char** argv) {
-  return run_rule(
-      argc, argv,
-      {RULE(steers_branch, 1, 32), RULE(forms_address, 1, 32), RULE(is_printed, 1, 1),
-       RULE(result_reaches_host, 1, 32), RULE(only_copied_to_host, 1, 32),
-       RULE(through_memory_and_shuffle, 1, 32), RULE(times_zero, 1, 32), RULE(half_written_word, 1, 32),
-       RULE(shared_accumulator, 2, 64), RULE(dynamic_shared, 2, 32, 128), RULE(local_array, 1, 32),
-       RULE(heap_block, 1, 8), RULE(through_a_call, 1, 32), CLEAN(operator_on_library_scratch, 1, 64),
-       RULE(bad_argument_to_library, 1, 32), CLEAN(struct_padding, 1, 64),
-       CLEAN(loaded_and_not_chosen, 1, 32), CLEAN(bit_set_built_up, 1, 32), CLEAN(module_variable, 1, 32)});
+  return run_rule(argc, argv,
+                  {RULE(steers_branch, 1, 32),
+                   RULE(forms_address, 1, 32),
+                   RULE(is_printed, 1, 1),
+                   RULE(result_reaches_host, 1, 32),
+                   RULE(only_copied_to_host, 1, 32),
+                   RULE(through_memory_and_shuffle, 1, 32),
+                   RULE(times_zero, 1, 32),
+                   RULE(half_written_word, 1, 32),
+                   RULE(shared_accumulator, 2, 64),
+                   RULE(dynamic_shared, 2, 32, 128),
+                   RULE(local_array, 1, 32),
+                   RULE(variable_never_assigned, 1, 32),
+                   CLEAN(only_the_leader_assigns, 1, 32),
+                   RULE(heap_block, 1, 8),
+                   RULE(through_a_call, 1, 32),
+                   CLEAN(operator_on_library_scratch, 1, 64),
+                   RULE(bad_argument_to_library, 1, 32),
+                   CLEAN(struct_padding, 1, 64),
+                   CLEAN(loaded_and_not_chosen, 1, 32),
+                   CLEAN(bit_set_built_up, 1, 32),
+                   CLEAN(module_variable, 1, 32)});
 }
