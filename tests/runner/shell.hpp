@@ -27,7 +27,7 @@ class Shell {
   /// Checks for this status, and for `words` on standard error.
   void refuses(const std::string& commands, int status, const std::string& words) const;
 
-  std::string path(const std::string& name) const { return m_folder.path() + "/work/" + name; }
+  std::string path(const std::string& name) const { return m_folder.path() + "/home/" + name; }
   std::string read(const std::string& name) const { return os::read_file(path(name)); }
 
  private:
