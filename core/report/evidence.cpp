@@ -17,7 +17,7 @@ void add_new(std::vector<std::string>& total, const std::vector<std::string>& mo
 
 /// A GPU may catch a race without seeing its other side, which no flag would give a line.
 bool lacks_line_information(const Location& location) {
-  return location.file.empty() && !location.role.starts_with("unseen");
+  return location.file.empty() && !location.role.starts_with("unseen") && location.actor != "the oracle";
 }
 
 }  // namespace

@@ -50,6 +50,7 @@ void check_cause_is_named(const ScenarioResult& scenario, const VariantResult& v
   CHECK(std::ranges::any_of(cause->locations, [&](const Location& location) {
     return contains(location.file, scenario.name + "/") && location.line > 0;
   }));
+  for (const std::string& note : variant.notes) CHECK_FALSE(contains(note, "-lineinfo"));
 }
 
 }  // namespace
