@@ -15,8 +15,9 @@ constexpr std::size_t list_overhead = 8;
 History::History(std::size_t bytes, std::uint32_t generation)
     : m_generation(generation),
       m_words(bytes / 4 + spare_words),
-      m_cells(m_words * sizeof(Cell)),
-      m_touched((bytes + 4 * page_words - 1) / (4 * page_words)) {}
+      m_touched((bytes + 4 * page_words - 1) / (4 * page_words)) {
+  for (cpu::Buffer& plane : m_planes) plane = cpu::Buffer(m_words * sizeof(Record));
+}
 
 void History::touch_page(std::size_t page) {
   m_touched[page] = 1;
@@ -24,12 +25,12 @@ void History::touch_page(std::size_t page) {
   m_lowest_page = std::min(m_lowest_page, page);
   // Page faults are most of the cost of a sweep through a large buffer, so one that has been dense so
   // far gets huge pages for the stretch ahead.
-  constexpr std::size_t stretch = 256, page_cells_bytes = page_words * sizeof(Cell);
+  constexpr std::size_t stretch = 768, page_bytes = page_words * sizeof(Record);
   const bool dense = m_touched_pages >= 16 && 2 * m_touched_pages > page - m_lowest_page;
   if (!dense || page + stretch / 2 < m_advised_page) return;
   m_advised_page = std::min(page + stretch, m_touched.size());
-  m_cells.expect_use(page * page_cells_bytes,
-                     std::min(stretch * page_cells_bytes, (m_words - page * page_words) * sizeof(Cell)));
+  const std::size_t bytes = std::min(stretch * page_bytes, (m_words - page * page_words) * sizeof(Record));
+  for (const cpu::Buffer& plane : m_planes) plane.expect_use(page * page_bytes, bytes);
   if (m_advised_page == m_touched.size()) m_advised_page += stretch;
 }
 

@@ -12,15 +12,15 @@ namespace heisen::checks {
 
 /// A word's records: room for a write and two reads, or the number of a longer list.
 struct Cell {
-  static constexpr Record list_mark{1};  ///< No record has warp 0.
+  static constexpr Record list_mark{std::uint64_t{1} << 63};  ///< No record has warp 0.
 
   std::array<Record, 3> slots;
 
   bool has_list() const { return slots[0] == list_mark; }
 };
 
-/// The accesses by kernels to one region that could still race: six bytes for each byte touched, and
-/// lists within a budget.
+/// The accesses by kernels to one region that could still race: at most six bytes for each byte touched,
+/// and lists within a budget. Each slot of the cells has a plane of its own, so unused slots take no memory.
 class History : public cpu::Attachment {
  public:
   static constexpr unsigned place = 1;
@@ -35,8 +35,14 @@ class History : public cpu::Attachment {
   History(std::size_t bytes, std::uint32_t generation);
 
   std::uint32_t generation() const { return m_generation; }
-  /// Call `touch` for a word before writing its cell.
-  Cell* cells() const { return reinterpret_cast<Cell*>(m_cells.data()); }
+  Record* plane(unsigned slot) const { return reinterpret_cast<Record*>(m_planes[slot].data()); }
+  Cell cell(std::size_t word) const { return {{plane(0)[word], plane(1)[word], plane(2)[word]}}; }
+  /// Call `touch` for the word first.
+  void store(std::size_t word, const Cell& cell) {
+    for (unsigned slot = 0; slot < cell.slots.size(); ++slot) {
+      if (plane(slot)[word] != cell.slots[slot]) plane(slot)[word] = cell.slots[slot];
+    }
+  }
   void touch(std::size_t word) {
     if (m_touched[word / page_words] == 0) touch_page(word / page_words);
   }
@@ -61,7 +67,8 @@ class History : public cpu::Attachment {
         word |= page_words - 1;
         continue;
       }
-      for (const Record record : records(cells()[word])) {
+      const Cell own = cell(word);
+      for (const Record record : records(own)) {
         if (const unsigned bytes = record.bytes() & bytes_within(word, begin, end))
           visit(word, record.with(record.lane(), bytes));
       }
@@ -73,7 +80,7 @@ class History : public cpu::Attachment {
 
   std::uint32_t m_generation;
   std::size_t m_words;
-  cpu::Buffer m_cells;
+  std::array<cpu::Buffer, 3> m_planes;
   std::vector<std::uint8_t> m_touched;
   std::size_t m_touched_pages = 0, m_lowest_page = ~std::size_t{0}, m_advised_page = 0;
   std::deque<List> m_lists;

@@ -130,7 +130,10 @@ void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::
   }
   const bool is_plain_word = bytes == 4 && op.used_bytes == ~0U && ranges == nullptr;
   if (is_plain_word && (access.writing == 0 || access.writing == access.lanes)) {
-    return words.check_words(access.offsets, lanes, access.writing != 0 ? writer : writer.as_read());
+    const Record record = access.writing != 0 ? writer : writer.as_read();
+    if (access.contiguous && lanes == cpu::all_lanes)
+      return words.check_consecutive_words(access.offsets[0] / 4, record);
+    return words.check_words(access.offsets, lanes, record);
   }
   for (const unsigned lane : EachLane(lanes)) {
     const Record record = cpu::has_lane(access.writing, lane) ? writer : writer.as_read();

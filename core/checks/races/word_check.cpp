@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/vectorize.hpp"
+
 namespace heisen::checks {
 namespace {
 
@@ -25,48 +27,94 @@ bool is_unobserved_write(Record record) { return is_strong_write(record) && !rec
 /// A strong read that has observed all the strong writes to its bytes.
 bool is_witness(Record record) { return record.is_strong() && !record.writes() && !record.overtaken(); }
 
-/// In place of the lane, only whether the record is the same thread's. A list's mark becomes 2, as no record
-/// does.
-std::uint64_t shape_of(Record old, Record mine) {
-  return (old.bits() & ~Record::lane_field) | std::uint64_t{old.thread() == mine.thread()} |
-         std::uint64_t{old == Cell::list_mark} << 1;
+/// In place of the lane, only whether the record is the same thread's.
+[[gnu::always_inline]] inline std::uint64_t shape_of(Record old, Record mine) {
+  const bool is_own = ((old.bits() ^ mine.bits()) & 0xFFFFFFFF) == 0;
+  return (old.bits() & ~Record::lane_field) | (is_own ? std::uint64_t{1} : 0);
 }
 
 }  // namespace
 
-[[gnu::always_inline]] inline bool WordCheck::apply_known_verdict(Cell& cell, Record mine) const {
-  const auto [first, second, third] = cell.slots;
-  const std::uint64_t shapes[] = {shape_of(first, mine), shape_of(second, mine), shape_of(third, mine)};
-  for (unsigned index = 0; index < m_verdict_count; ++index) {
-    const auto& [pattern, keep, take] = m_verdicts[index];
-    if (((pattern[0] ^ shapes[0]) | (pattern[1] ^ shapes[1]) | (pattern[2] ^ shapes[2]) |
-         (pattern[3] ^ (mine.bits() | Record::lane_field))) != 0)
+[[gnu::always_inline]] inline const WordCheck::Verdict* WordCheck::apply_known_verdict(std::size_t word,
+                                                                                       Record mine) {
+  const Cell cell = m_history.cell(word);
+  const std::uint64_t first = shape_of(cell.slots[0], mine), second = shape_of(cell.slots[1], mine),
+                      third = shape_of(cell.slots[2], mine), own = mine.bits() | Record::lane_field;
+  for (const Verdict& verdict : std::span(m_verdicts.data(), m_verdict_count)) {
+    const Pattern& pattern = verdict.pattern;
+    if (((pattern[0] ^ first) | (pattern[1] ^ second) | (pattern[2] ^ third) | (pattern[3] ^ own)) != 0)
       continue;
-    cell.slots[0] = Record((first.bits() & keep[0]) | (mine.bits() & take[0]));
-    cell.slots[1] = Record((second.bits() & keep[1]) | (mine.bits() & take[1]));
-    cell.slots[2] = Record((third.bits() & keep[2]) | (mine.bits() & take[2]));
-    return true;
+    for (const unsigned slot : cpu::EachLane(verdict.changed_slots))
+      m_history.plane(slot)[word] = Record(mine.bits() & verdict.take[slot]);
+    return &verdict;
   }
-  return false;
+  return nullptr;
 }
 
 void WordCheck::check(std::size_t word, Record mine, unsigned lane) {
-  Cell& cell = m_history.cells()[word];
-  if (!apply_known_verdict(cell, mine)) judge(cell, word, mine, lane);
+  if (apply_known_verdict(word, mine) == nullptr) judge(word, mine, lane);
 }
 
 void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access) {
-  Cell* const cells = m_history.cells();
-  // Warps take turns at random, so their cells have mostly left the cache.
-  for (const unsigned lane : cpu::EachLane(lanes & 0x55555555))
-    __builtin_prefetch(&cells[offsets[lane] / 4], 1);
   const std::uint64_t whole_word = access.with(0, 15).bits();
-  for (const unsigned lane : cpu::EachLane(lanes)) {
-    const std::size_t word = offsets[lane] / 4;
+  // A broadcast mostly goes to neighbouring lanes, or to both halves of the warp.
+  cpu::LaneMask repeats_previous = 0, repeats_half = 0;
+  for (const unsigned lane : cpu::EachLane(access.writes() ? 0 : lanes)) {
+    repeats_previous |= cpu::LaneMask{cpu::has_lane(lanes << 1, lane) && offsets[lane] == offsets[lane - 1]}
+                        << lane;
+    repeats_half |= cpu::LaneMask{cpu::has_lane(lanes << 16, lane) && offsets[lane] == offsets[lane - 16]}
+                    << lane;
+  }
+  for (cpu::LaneMask rest = lanes; rest != 0;) {
+    const unsigned lane = cpu::first_lane(rest);
+    rest &= rest - 1;
     const Record mine(whole_word | lane);
-    if (!apply_known_verdict(cells[word], mine)) [[unlikely]] {
-      judge(cells[word], word, mine, lane);
+    const Verdict* verdict = apply_known_verdict(offsets[lane] / 4, mine);
+    if (verdict == nullptr) [[unlikely]] {
+      verdict = judge(offsets[lane] / 4, mine, lane);
     }
+    if (verdict == nullptr || !verdict->holds_for_any_lane) continue;
+    const int run = std::countr_one(repeats_previous >> lane >> 1);
+    const cpu::LaneMask settled = ((cpu::LaneMask{2} << run) - 1) << lane;
+    rest &= ~(settled | (settled << 16 & repeats_half));
+  }
+}
+
+HEISEN_VECTORIZED void WordCheck::apply_in_step(const Verdict& verdict, std::size_t first_word, Record access,
+                                                cpu::PerLane<std::uint64_t>& done) {
+  const auto row = [&](unsigned slot) {
+    return reinterpret_cast<std::uint64_t*>(m_history.plane(slot) + first_word);
+  };
+  const std::uint64_t *first = row(0), *second = row(1), *third = row(2), whole_word = access.bits();
+  const Pattern pattern = verdict.pattern;
+  cpu::PerLane<std::uint64_t> fits;
+#pragma GCC ivdep
+  for (std::uint64_t lane = 0; lane < cpu::warp_size; ++lane) {
+    const Record mine(whole_word | lane);
+    const std::uint64_t difference = (pattern[0] ^ shape_of(Record(first[lane]), mine)) |
+                                     (pattern[1] ^ shape_of(Record(second[lane]), mine)) |
+                                     (pattern[2] ^ shape_of(Record(third[lane]), mine)) | done[lane];
+    fits[lane] = difference == 0 ? ~std::uint64_t{0} : 0;
+    done[lane] |= fits[lane];
+  }
+  for (const unsigned slot : cpu::EachLane(verdict.changed_slots)) {
+    std::uint64_t* records = row(slot);
+    const std::uint64_t take = verdict.take[slot];
+#pragma GCC ivdep
+    for (std::uint64_t lane = 0; lane < cpu::warp_size; ++lane)
+      records[lane] = (records[lane] & ~fits[lane]) | ((whole_word | lane) & take & fits[lane]);
+  }
+}
+
+void WordCheck::check_consecutive_words(std::size_t first_word, Record access) {
+  access = access.with(0, 15);
+  cpu::PerLane<std::uint64_t> done{};
+  for (unsigned lane = 0; lane < cpu::warp_size; ++lane) {
+    if (std::exchange(done[lane], 1) != 0) continue;
+    const Record mine(access.bits() | lane);
+    if (apply_known_verdict(first_word + lane, mine) != nullptr) continue;
+    const Verdict* verdict = judge(first_word + lane, mine, lane);
+    if (verdict != nullptr && lane < cpu::warp_size - 4) apply_in_step(*verdict, first_word, access, done);
   }
 }
 
@@ -232,11 +280,12 @@ bool WordCheck::append_quickly(History::List& list, Record mine) {
   return true;
 }
 
-void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane) {
+const WordCheck::Verdict* WordCheck::judge(std::size_t word, Record mine, unsigned lane) {
+  Cell cell = m_history.cell(word);
   m_view.lane_mattered = mine.lane() != lane;
   const std::span<const Record> records = m_history.records(cell);
   const bool raced = find_races(records, word, mine, lane);
-  if (cell.has_list() && append_quickly(m_history.list(cell), mine)) return;
+  if (cell.has_list() && append_quickly(m_history.list(cell), mine)) return nullptr;
 
   m_scratch.clear();
   for (const Record old : records) {
@@ -245,35 +294,39 @@ void WordCheck::judge(Cell& cell, std::size_t word, Record mine, unsigned lane) 
   insert(mine, lane);
   const Cell before = cell;
   m_history.assign(cell, m_scratch);
+  m_history.store(word, cell);
   if (cell.has_list()) {
     History::List& list = m_history.list(cell);
     list.tidy_at = m_fine_order || mine.is_strong() ? std::min(longest_list, 2 * list.records.size() + 8) : 0;
     list.period = m_period;
   } else if (!raced && !m_view.lane_mattered && !before.has_list()) {
-    remember(before, mine);
+    return remember(before, mine);
   }
+  return nullptr;
 }
 
 /// Expresses the change as keeping, clearing or replacing each slot, if it is no more than that.
-void WordCheck::remember(const Cell& before, Record mine) {
-  std::array<std::uint64_t, 3> keep{}, take{};
+const WordCheck::Verdict* WordCheck::remember(const Cell& before, Record mine) {
+  std::array<std::uint64_t, 3> take{};
+  unsigned changed_slots = 0;
   bool placed = std::ranges::count(m_scratch, mine) == 0;
   std::size_t accounted = placed ? 0 : 1;
   for (unsigned slot = 0; slot < 3; ++slot) {
     if (before.slots[slot] != mine && std::ranges::count(m_scratch, before.slots[slot]) != 0) {
-      keep[slot] = ~std::uint64_t{0};
       ++accounted;
-    } else if (!std::exchange(placed, true)) {
-      take[slot] = ~std::uint64_t{0};
+      continue;
     }
+    if (!std::exchange(placed, true)) take[slot] = ~std::uint64_t{0};
+    if (take[slot] != 0 || before.slots[slot] != Record()) changed_slots |= 1U << slot;
   }
-  if (accounted != m_scratch.size()) return;
+  if (accounted != m_scratch.size()) return nullptr;
   const auto& [first, second, third] = before.slots;
+  const Pattern pattern{shape_of(first, mine), shape_of(second, mine), shape_of(third, mine),
+                        mine.bits() | Record::lane_field};
+  const bool has_own_record = ((pattern[0] | pattern[1] | pattern[2]) & 1) != 0;
   m_verdict_count += m_verdict_count < most_verdicts;
-  m_verdicts[m_verdict_count - 1] = {{shape_of(first, mine), shape_of(second, mine), shape_of(third, mine),
-                                      mine.bits() | Record::lane_field},
-                                     keep,
-                                     take};
+  return &(m_verdicts[m_verdict_count - 1] = {pattern, take, changed_slots,
+                                              changed_slots == 0 && !has_own_record});
 }
 
 }  // namespace heisen::checks

@@ -43,19 +43,28 @@ class WordCheck {
 
   /// The commonest case: each lane accesses the whole word at its offset.
   void check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access);
+  /// The same for all 32 lanes, on consecutive words.
+  void check_consecutive_words(std::size_t first_word, Record access);
 
  private:
   /// What a word's records and an access look like, but for their lanes.
   using Pattern = std::array<std::uint64_t, 4>;
-  /// Neighbouring words tend to have the same past. Then they get the same verdict, as masks for each slot.
+  /// Neighbouring words tend to have the same past. Then they get the same verdict.
   struct Verdict {
     Pattern pattern;
-    std::array<std::uint64_t, 3> keep, take;
+    std::array<std::uint64_t, 3> take;  ///< All ones for the slot that gets the new record.
+    unsigned changed_slots;             ///< A mask. The others among them are cleared.
+    bool holds_for_any_lane;            ///< It changes nothing, and none of the records is the lane's own.
   };
   static constexpr unsigned most_verdicts = 6;
 
-  bool apply_known_verdict(Cell& cell, Record mine) const;
-  void judge(Cell& cell, std::size_t word, Record mine, unsigned lane);
+  /// Null when no verdict fits.
+  const Verdict* apply_known_verdict(std::size_t word, Record mine);
+  /// Returns the verdict, if it will serve again.
+  const Verdict* judge(std::size_t word, Record mine, unsigned lane);
+  /// For the lanes not yet `done` that it fits, which then are.
+  void apply_in_step(const Verdict& verdict, std::size_t first_word, Record access,
+                     cpu::PerLane<std::uint64_t>& done);
   bool is_dead(Record record) const;
   bool are_atomic_together(Record old, Record mine) const;
   bool is_suspect_volatile(std::span<const Record> records, Record old, Record mine) const;
@@ -69,7 +78,7 @@ class WordCheck {
   void insert(Record mine, unsigned lane);
   void thin(Record mine);
   bool append_quickly(History::List& list, Record mine);
-  void remember(const Cell& before, Record mine);
+  const Verdict* remember(const Cell& before, Record mine);
 
   Journal& m_journal;
   const cpu::Region& m_region;
