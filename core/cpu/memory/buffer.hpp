@@ -27,7 +27,7 @@ class Buffer {
   void swap(Buffer& other) noexcept;
 
   std::byte* m_data = nullptr;
-  void* m_heap_block = nullptr;
+  void* m_block = nullptr;
   std::size_t m_mapped_bytes = 0;  ///< 0 when it came from the heap.
 };
 
