@@ -22,5 +22,6 @@ checks_lib = static_library('heisen-checks',
   'values/selections.cpp',
   'wording.cpp',
   dependencies: [cpu_dep, findings_dep],
+  override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
   cpp_args: ['-fno-strict-aliasing'], gnu_symbol_visibility: 'hidden', pic: true)
 checks_dep = declare_dependency(link_with: checks_lib, dependencies: [cpu_dep, findings_dep])

@@ -33,6 +33,15 @@ bool is_witness(Record record) { return record.is_strong() && !record.writes() &
   return (old.bits() & ~Record::lane_field) | (is_own ? std::uint64_t{1} : 0);
 }
 
+/// The lanes whose offset is that of the lane `Distance` below.
+template <unsigned Distance>
+[[gnu::always_inline]] inline cpu::LaneMask lanes_repeating(const cpu::PerLane<std::uint64_t>& offsets) {
+  std::uint64_t lanes = 0;
+  for (std::uint64_t lane = Distance; lane < cpu::warp_size; ++lane)
+    lanes |= std::uint64_t{offsets[lane] == offsets[lane - Distance]} << lane;
+  return static_cast<cpu::LaneMask>(lanes);
+}
+
 }  // namespace
 
 [[gnu::always_inline]] inline const WordCheck::Verdict* WordCheck::apply_known_verdict(std::size_t word,
@@ -55,16 +64,13 @@ void WordCheck::check(std::size_t word, Record mine, unsigned lane) {
   if (apply_known_verdict(word, mine) == nullptr) judge(word, mine, lane);
 }
 
-void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes, Record access) {
+HEISEN_VECTORIZED void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes,
+                                              Record access) {
   const std::uint64_t whole_word = access.with(0, 15).bits();
   // A broadcast mostly goes to neighbouring lanes, or to both halves of the warp.
-  cpu::LaneMask repeats_previous = 0, repeats_half = 0;
-  for (const unsigned lane : cpu::EachLane(access.writes() ? 0 : lanes)) {
-    repeats_previous |= cpu::LaneMask{cpu::has_lane(lanes << 1, lane) && offsets[lane] == offsets[lane - 1]}
-                        << lane;
-    repeats_half |= cpu::LaneMask{cpu::has_lane(lanes << 16, lane) && offsets[lane] == offsets[lane - 16]}
-                    << lane;
-  }
+  const bool may_broadcast = lanes == cpu::all_lanes && !access.writes();
+  const cpu::LaneMask repeats_previous = may_broadcast ? lanes_repeating<1>(offsets) : 0;
+  const cpu::LaneMask repeats_half = may_broadcast ? lanes_repeating<16>(offsets) : 0;
   for (cpu::LaneMask rest = lanes; rest != 0;) {
     const unsigned lane = cpu::first_lane(rest);
     rest &= rest - 1;
@@ -280,7 +286,7 @@ bool WordCheck::append_quickly(History::List& list, Record mine) {
   return true;
 }
 
-const WordCheck::Verdict* WordCheck::judge(std::size_t word, Record mine, unsigned lane) {
+[[gnu::flatten]] const WordCheck::Verdict* WordCheck::judge(std::size_t word, Record mine, unsigned lane) {
   Cell cell = m_history.cell(word);
   m_view.lane_mattered = mine.lane() != lane;
   const std::span<const Record> records = m_history.records(cell);
