@@ -60,9 +60,9 @@ def main(runner: str, program: str, thrust_program: str) -> int:
     whole = min(milliseconds_in_all(runner, thrust_program) for _ in range(REPEATS))
     met.append(judge("a Thrust program from start to end, ms", whole, most=100))
 
-    threads = 1 << 22
-    checked = fastest(runner, program, "copy", threads)
-    unchecked = fastest(runner, program, "copy", threads, "--no-checks")
+    threads = 1 << 20
+    checked = fastest(runner, program, "memory", threads)
+    unchecked = fastest(runner, program, "memory", threads, "--no-checks")
     shadow = (checked.peak_bytes - unchecked.peak_bytes) / (2 * 4 * threads)
     met.append(judge("shadow bytes for each byte touched", shadow, most=8))
 

@@ -34,8 +34,6 @@ __global__ void memory(const int* in, int* out) {
   }
 }
 
-__global__ void copy(const int* in, int* out) { out[rank()] = in[rank()] + 1; }
-
 __global__ void counter(const int*, int* out) { atomicAdd(out, 1); }
 
 /// Each block waits for the one before it, and then reads what that one wrote.
@@ -55,8 +53,7 @@ int main(int argc, char** argv) {
   const auto kernel = name == "arithmetic" ? arithmetic
                       : name == "memory"   ? memory
                       : name == "counter"  ? counter
-                      : name == "chain"    ? chain
-                                           : copy;
+                                           : chain;
   const unsigned threads = std::atoi(argv[2]);
   int *in = nullptr, *out = nullptr;
   for (int** buffer : {&in, &out}) {
