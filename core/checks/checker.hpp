@@ -11,6 +11,8 @@ class Observer;
 
 namespace heisen::checks {
 
+class RerunningChecks;
+
 /// All the checks, as one observer of a cpu::Device, and what they have found.
 class Checker {
  public:
@@ -21,8 +23,10 @@ class Checker {
 
   cpu::Observer& observer();
 
-  /// Takes `checks` and `kernels`. Call it while the device is idle.
+  /// Takes `checks`, `kernels` and `seed`. Call it while the device is idle.
   void configure(const control::BackendSettings& settings);
+  /// For a program that runs only once: small launches are then tried under other schedules too.
+  void allow_reruns();
   /// Called after each new finding, gap or note, from inside the device's calls.
   void on_news(std::function<void()> listener);
 
@@ -34,8 +38,7 @@ class Checker {
   void clear_report();
 
  private:
-  class Checks;
-  std::unique_ptr<Checks> m_checks;
+  std::unique_ptr<RerunningChecks> m_checks;
 };
 
 }  // namespace heisen::checks

@@ -44,10 +44,6 @@ void drop_outranked_warnings(std::vector<Finding>& findings) {
 }  // namespace
 
 void Journal::add(Finding finding, unsigned reach) {
-  const bool lacks_lines = std::ranges::any_of(finding.locations, [](const Location& location) {
-    return location.place.has_value() && location.file.empty();
-  });
-  if (lacks_lines) finding.advice += " For source lines, compile with -lineinfo.";
   m_findings.push_back(std::move(finding));
   m_reaches.push_back(reach);
   if (m_listener) m_listener();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/code/program.hpp"
+#include "cpu/memory/fresh_managed.hpp"
 #include "cpu/schedule/dispatcher.hpp"
 #include "cpu/schedule/rehearsal.hpp"
 #include "cpu/schedule/task_graph.hpp"
@@ -19,7 +20,7 @@ struct Machine {
   void restart() {
     Random seeds(settings.seed);
     dispatcher.reset();
-    dispatcher.emplace(environment, settings.policy, seeds.next(), [this](Task& task) {
+    dispatcher.emplace(environment, by_policy(settings.policy), seeds.next(), [this](Task& task) {
       for (Task* ready : tasks.end(task, environment.nanoseconds)) dispatcher->add(*ready);
     });
     memory.reseed(seeds.next());
@@ -83,6 +84,7 @@ std::optional<AllocationInfo> Device::find_variable(Program& program, std::strin
 Address Device::allocate(MemoryKind kind, std::size_t bytes, const HostCall& call) {
   Allocation* allocation = m_machine->memory.allocate(kind, bytes, {call});
   if (allocation == nullptr) return 0;
+  if (kind == MemoryKind::managed) mark_as_fresh(*allocation);
   m_machine->environment.observer->allocated(*allocation);
   return allocation->base;
 }

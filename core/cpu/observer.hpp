@@ -9,6 +9,8 @@
 
 namespace heisen::cpu {
 
+class GlobalMemory;
+
 /// Some lanes of a warp, executing one instruction.
 struct Step {
   Warp& warp;
@@ -100,7 +102,9 @@ class Observer {
   virtual void acquiring(Task&, Allocation&) {}
   /// Before a stream-ordered free takes the memory.
   virtual void releasing(Task&, Allocation&) {}
-  virtual void grid_started(Grid&) {}
+  virtual void grid_started(Grid&, const GlobalMemory&) {}
+  /// Only when all its threads have ended.
+  virtual void grid_ended(const Grid&) {}
 
   // All that follow fire only in an observed grid.
   virtual void block_started(Block&) {}

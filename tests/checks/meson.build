@@ -1,5 +1,5 @@
 rule_programs = []
-foreach name : ['block_races', 'bounds', 'grid_races', 'progress', 'values']
+foreach name : ['block_races', 'bounds', 'grid_races', 'locks', 'progress', 'values']
   foreach suffix, flag : {'': '-lineinfo', '-debug': '-G'}
     rule_programs += custom_target('rules-' + name + suffix, input: 'rules' / name + '.cu', output: name + suffix,
       depend_files: 'rules/rule.cuh', command: [compile_program, nvcc_werror, '-arch=compute_90', flag])

@@ -20,10 +20,10 @@ unsigned ReferenceDetector::thread_of(const cpu::Warp& warp, unsigned lane) cons
   return warp.block->number * m_block_threads + warp.index * cpu::warp_size + lane;
 }
 
-void ReferenceDetector::grid_started(cpu::Grid& grid) {
+void ReferenceDetector::grid_started(cpu::Grid& grid, const cpu::GlobalMemory& memory) {
   m_block_threads = grid.threads_per_block;
   m_threads.resize(grid.block_count * m_block_threads);
-  m_next.grid_started(grid);
+  m_next.grid_started(grid, memory);
 }
 
 bool ReferenceDetector::follows(const Event& later, const Event& earlier) {

@@ -20,7 +20,7 @@ class ReferenceDetector : public cpu::Observer {
   /// For each word that has a race, the line of the access that first completed one.
   std::map<cpu::Address, std::uint32_t> first_races;
 
-  void grid_started(cpu::Grid& grid) override;
+  void grid_started(cpu::Grid& grid, const cpu::GlobalMemory& memory) override;
   void block_started(cpu::Block& block) override { m_next.block_started(block); }
   void access(const cpu::Access& access) override;
   void fence(const cpu::Step& step) override;

@@ -29,6 +29,16 @@ int try_folder(const std::string& folder, const std::string& suffix = "") {
 
 TEST_CASE("each rule flags its kernel and not the near twin") { CHECK(try_folder("checks/rules") >= 80); }
 TEST_CASE("each rule does so with -G") { CHECK(try_folder("checks/rules", "-debug") >= 80); }
+TEST_CASE("each rule that depends on the order of threads is flagged under every seed") {
+  for (const testing::Expectation& expected :
+       testing::read_expectations(SOURCE_FOLDER "checks/rules/locks.cu")) {
+    for (std::uint64_t seed = 2; seed < 10 && expected.kind != "clean"; ++seed) {
+      testing::expect_found(
+          testing::check_on_cpu({BUILD_FOLDER "checks/locks", expected.rule}, Policy::random, seed),
+          expected);
+    }
+  }
+}
 TEST_CASE("known bugs are found at their lines, and their fixes are clean") {
   CHECK(try_folder("corpus/cases") >= 21);
 }

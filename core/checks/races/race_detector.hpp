@@ -6,7 +6,7 @@
 // host are ranges (TaskRaces).
 //
 // It sees one execution. Where a lock or a flag happened to order two accesses that another execution
-// would leave unordered, only another seed finds the race.
+// would leave unordered, only another schedule finds the race: see reruns.hpp.
 #pragma once
 
 #include "checks/races/task_races.hpp"

@@ -5,6 +5,7 @@
 #include "checks/values/host_copies.hpp"
 #include "checks/values/propagation.hpp"
 #include "checks/values/selections.hpp"
+#include "cpu/memory/fresh_managed.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -26,7 +27,34 @@ cpu::Step with_lanes(const cpu::Step& step, LaneMask lanes) {
   return {step.warp, step.frame, step.op, lanes};
 }
 
-bool reads_only_defined(const cpu::Access& access, const MemoryShadow& shadow) {
+bool is_managed(const cpu::Region& region) {
+  const cpu::Allocation* allocation = cpu::as_allocation(region);
+  return allocation != nullptr && allocation->kind == cpu::MemoryKind::managed;
+}
+
+bool reads_fresh_managed(const cpu::Access& access, unsigned lane, unsigned element) {
+  const cpu::Op& op = access.op;
+  if (op.code != Code::atomic)
+    return cpu::is_still_fresh(access.region, access.offsets[lane] + element * op.element_bytes,
+                               op.element_bytes);
+  // It has changed the memory already.
+  const std::uint64_t old = access.frame.get(op.rows[0], 8 * op.element_bytes, lane);
+  return old == (cpu::fresh_managed_word * 0x1'0000'0001ULL & low_bits(op.element_bytes == 4 ? 32 : 64));
+}
+
+bool reads_only_written_managed(const cpu::Access& access) {
+  for (const unsigned lane : EachLane(access.lanes)) {
+    for (unsigned element = 0; element < access.op.elements; ++element) {
+      if (reads_fresh_managed(access, lane, element)) return false;
+    }
+  }
+  return true;
+}
+
+bool reads_only_defined(const cpu::Access& access) {
+  const MemoryShadow* found = access.region.attachments.find<MemoryShadow>();
+  if (found == nullptr) return !is_managed(access.region) || reads_only_written_managed(access);
+  const MemoryShadow& shadow = *found;
   const unsigned bytes = access.op.access_bytes();
   if (access.contiguous) return shadow.is_defined(access.offsets[0], bytes * cpu::warp_size);
   // Broadcasts and short strides stay within a small stretch, which is quicker to test whole.
@@ -193,11 +221,15 @@ void Definedness::step(const cpu::Step& whole, bool reports) {
   registers->define_results(op, step.lanes);
 }
 
-Taint Definedness::read(const cpu::Access& access, const MemoryShadow& shadow, unsigned lane,
-                        unsigned element, Tag& fresh) {
+Taint Definedness::read(const cpu::Access& access, unsigned lane, unsigned element, Tag& fresh) {
   const unsigned bytes = access.op.element_bytes;
   const std::size_t offset = access.offsets[lane] + element * bytes;
-  Taint taint = shadow.read(offset, bytes);
+  Taint taint;
+  if (const MemoryShadow* shadow = access.region.attachments.find<MemoryShadow>()) {
+    taint = shadow->read(offset, bytes);
+  } else if (is_managed(access.region) && reads_fresh_managed(access, lane, element)) {
+    taint.bits = low_bits(8 * bytes);
+  }
   for (const unsigned byte : EachLane(~access.op.used_bytes >> (element * bytes) & low_bits(bytes))) {
     taint.bits &= ~(std::uint64_t{0xFF} << (8 * byte));
   }
@@ -208,14 +240,13 @@ Taint Definedness::read(const cpu::Access& access, const MemoryShadow& shadow, u
 }
 
 void Definedness::load(const cpu::Access& access) {
-  const MemoryShadow* shadow = access.region.attachments.find<MemoryShadow>();
-  if (shadow == nullptr || reads_only_defined(access, *shadow)) return;
+  if (reads_only_defined(access)) return;
   const cpu::Op& op = access.op;
   const std::uint64_t sign = op.is_signed ? std::uint64_t{1} << (8 * op.element_bytes - 1) : 0;
   Tag fresh = 0;
   for (const unsigned lane : EachLane(access.lanes)) {
     for (unsigned element = 0; element < op.elements; ++element) {
-      Taint taint = read(access, *shadow, lane, element, fresh);
+      Taint taint = read(access, lane, element, fresh);
       if ((taint.bits & sign) != 0) taint.bits |= ~(sign - 1);
       // What an undefined address has made of the result stands.
       if (taint.bits != 0 && taint_in(access.frame, op.rows[element], 64, lane).bits == 0)
@@ -261,12 +292,10 @@ void Definedness::store(const cpu::Access& access, bool reports) {
 void Definedness::update(const cpu::Access& access, bool reports) {
   const cpu::Op& op = access.op;
   const unsigned bits = 8 * op.element_bytes;
-  const MemoryShadow* shadow = access.region.attachments.find<MemoryShadow>();
-  if (!access.warp.traced && (shadow == nullptr || reads_only_defined(access, *shadow))) return;
+  if (!access.warp.traced && reads_only_defined(access)) return;
   Tag fresh = 0;
   for (const unsigned lane : EachLane(access.lanes)) {
-    shadow = access.region.attachments.find<MemoryShadow>();
-    const Taint old = shadow != nullptr ? read(access, *shadow, lane, 0, fresh) : Taint{};
+    const Taint old = read(access, lane, 0, fresh);
     if (op.code == Code::mbarrier) {
       if (old.bits != 0 && reports)
         m_origins.report(old.tag, Use::operand, with_lanes(access, cpu::lane_bit(lane)));

@@ -2,7 +2,8 @@
 // is no error: CUB does it all the time. Undefined bits travel through registers and memory with a tag
 // for the load that first met them, and are reported only when they come to matter.
 //
-// It cannot see what the host writes, so pinned and managed memory count as defined.
+// It cannot see what the host writes. So pinned memory counts as defined, and managed memory is judged by its
+// contents.
 #pragma once
 
 #include "checks/values/origins.hpp"
@@ -35,8 +36,7 @@ class Definedness {
                bool reports);
   void choose_address(RegisterShadow& registers, const cpu::Step& load, bool reports);
   /// Gives bytes that were never written the tag of this load, which is noted once for all its lanes.
-  Taint read(const cpu::Access& access, const MemoryShadow& shadow, unsigned lane, unsigned element,
-             Tag& fresh);
+  Taint read(const cpu::Access& access, unsigned lane, unsigned element, Tag& fresh);
   void load(const cpu::Access& access);
   void store(const cpu::Access& access, bool reports);
   void update(const cpu::Access& access, bool reports);

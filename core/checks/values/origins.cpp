@@ -29,6 +29,8 @@ const char* advice_for(const cpu::Allocation& region) {
   }
   if (region.space == cpu::Space::local)
     return "Local arrays and variables start with whatever the stack held. Initialise them.";
+  if (region.kind == cpu::MemoryKind::managed)
+    return "cudaMallocManaged does not clear memory, though it often holds zeros. Write it first.";
   return region.kind == cpu::MemoryKind::heap
              ? "new and malloc hand back whatever the block last held. Initialise it, as new T[n]() does."
              : "Fresh device memory holds whatever its last owner left: often zeros, sometimes NaN. Write it "

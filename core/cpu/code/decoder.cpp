@@ -129,6 +129,8 @@ void decode(Routine& routine, Program& program) {
   mark_polling_reads(routine, registers.size());
   mark_working_loops(routine);
   analyze_liveness(routine, registers);
+  routine.features.sees_schedule = std::ranges::any_of(
+      routine.ops, [](const Op& op) { return op.is_strong_read() && !op.discards_result; });
   allocate_registers(routine, registers);
 }
 

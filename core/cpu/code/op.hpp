@@ -148,6 +148,7 @@ struct Op {
   }
   Slot source(unsigned index) const { return rows[results + index]; }
   unsigned source_bits(unsigned index) const { return bits[results + index]; }
+  bool is_strong_read() const { return code == Code::atomic || (code == Code::load && order != Order::weak); }
   unsigned access_bytes() const { return element_bytes * elements; }
 };
 

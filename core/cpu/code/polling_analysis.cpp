@@ -8,10 +8,6 @@
 namespace heisen::cpu {
 namespace {
 
-bool is_strong_read(const Op& op) {
-  return op.code == Code::atomic || (op.code == Code::load && op.order != Order::weak);
-}
-
 /// The registers from whose values those of some others are computed.
 class Slice {
  public:
@@ -50,19 +46,19 @@ void mark_flags(Routine& routine, const Slice& steering, const std::vector<OpRan
   std::set<std::pair<Slot, std::int64_t>> awaited;
   for (std::size_t index = 0; index < routine.ops.size(); ++index) {
     const Op& op = routine.ops[index];
-    if (is_strong_read(op) && steering.holds_result_of(op) && loops[index].first != loops[index].last) {
+    if (op.is_strong_read() && steering.holds_result_of(op) && loops[index].first != loops[index].last) {
       awaited.emplace(op.source(0), op.offset);
     }
   }
   // The compiler may have peeled the loop's first read off it.
   for (Op& op : routine.ops)
-    op.reads_flag = is_strong_read(op) && awaited.contains({op.source(0), op.offset});
+    op.reads_flag = op.is_strong_read() && awaited.contains({op.source(0), op.offset});
 }
 
 }  // namespace
 
 void mark_polling_reads(Routine& routine, std::size_t register_count) {
-  if (std::ranges::none_of(routine.ops, is_strong_read)) return;
+  if (std::ranges::none_of(routine.ops, &Op::is_strong_read)) return;
   Slice steering(routine, register_count);
   for (const Op& op : routine.ops) {
     if (op.code == Code::branch || op.code == Code::ret || op.code == Code::exit) steering.add(op.guard);
@@ -80,7 +76,7 @@ void mark_polling_reads(Routine& routine, std::size_t register_count) {
     for (const Passed& argument : call.arguments) steering.add(argument.slot);
   }
   for (const Passed& result : routine.results) steering.add(result.slot);
-  for (Op& op : routine.ops) op.may_poll |= is_strong_read(op) && steering.holds_result_of(op);
+  for (Op& op : routine.ops) op.may_poll |= op.is_strong_read() && steering.holds_result_of(op);
 }
 
 }  // namespace heisen::cpu

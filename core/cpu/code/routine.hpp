@@ -33,7 +33,8 @@ struct SharedVariable {
 
 /// What a routine, or a kernel with all that it calls, makes use of.
 struct Features {
-  bool fine_order = false;  ///< Orders accesses by more than barriers of whole blocks and whole warps.
+  bool fine_order = false;     ///< Orders accesses by more than barriers of whole blocks and whole warps.
+  bool sees_schedule = false;  ///< Uses the value of a strong read, so its path can depend on who came first.
   bool async_copies = false;
   bool active_mask = false;
   bool indirect_calls = false;
@@ -41,6 +42,7 @@ struct Features {
 
   void operator|=(const Features& other) {
     fine_order |= other.fine_order;
+    sees_schedule |= other.sees_schedule;
     async_copies |= other.async_copies;
     active_mask |= other.active_mask;
     indirect_calls |= other.indirect_calls;

@@ -136,6 +136,24 @@ std::vector<Allocation*> GlobalMemory::live() const {
   return result;
 }
 
+GlobalMemory GlobalMemory::partial_copy(std::size_t most_bytes) const {
+  GlobalMemory copy;
+  copy.m_slots.resize(m_slots.size());
+  copy.m_next_slot = m_next_slot;
+  copy.m_heap_bytes = m_heap_bytes;
+  copy.m_heap_limit = m_heap_limit;
+  std::vector<Allocation*> originals = live();
+  std::ranges::stable_sort(originals, {}, &Allocation::bytes);
+  for (const Allocation* original : originals) {
+    if (original->kind == MemoryKind::registered) continue;
+    if (original->bytes > most_bytes) break;
+    most_bytes -= original->bytes;
+    auto& made = copy.m_allocations[original->base] = original->duplicate();
+    std::fill_n(copy.m_slots.begin() + slot_of(made->base), slots_for(made->bytes), made.get());
+  }
+  return copy;
+}
+
 std::size_t* GlobalMemory::usage_of(MemoryKind kind) {
   if (kind == MemoryKind::heap) return &m_heap_bytes;
   return kind == MemoryKind::device || kind == MemoryKind::managed ? &m_device_bytes : nullptr;

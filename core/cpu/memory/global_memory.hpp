@@ -33,6 +33,9 @@ class GlobalMemory {
 
   /// Those not freed, by address.
   std::vector<Allocation*> live() const;
+  /// The smallest allocations that together fit in `most_bytes`, at the same addresses and without their
+  /// attachments. Registered memory, which the program may have freed, is left out.
+  GlobalMemory partial_copy(std::size_t most_bytes) const;
   std::size_t device_bytes() const { return m_device_bytes; }
   void set_heap_limit(std::size_t bytes) { m_heap_limit = bytes; }
 

@@ -18,4 +18,19 @@ void Allocation::touch_pages(std::size_t offset, std::size_t count, bool overwri
   }
 }
 
+std::unique_ptr<Allocation> Allocation::duplicate() const {
+  auto copy = std::make_unique<Allocation>();
+  copy->storage = Buffer(bytes);
+  std::copy_n(data, bytes, copy->storage.data());
+  static_cast<Region&>(*copy) = {space, base, bytes, copy->storage.data(), name, element_bytes};
+  copy->kind = kind;
+  copy->is_variable = is_variable;
+  copy->read_only = read_only;
+  copy->made = made;
+  copy->untouched = untouched;
+  copy->untouched_count = untouched_count;
+  copy->garbage_seed = garbage_seed;
+  return copy;
+}
+
 }  // namespace heisen::cpu

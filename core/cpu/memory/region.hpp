@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,9 @@ struct Allocation : Region {
   void touch(std::size_t offset, std::size_t count, bool overwrites = false) {
     if (untouched_count != 0 && count != 0) touch_pages(offset, count, overwrites);
   }
+
+  /// With the same contents in storage of its own, and no attachments.
+  std::unique_ptr<Allocation> duplicate() const;
 
  private:
   void touch_pages(std::size_t offset, std::size_t count, bool overwrites);

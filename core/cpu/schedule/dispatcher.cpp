@@ -28,11 +28,11 @@ bool is_still_running(const Task& task) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Environment& environment, control::Policy policy, std::uint64_t seed,
+Dispatcher::Dispatcher(Environment& environment, const SchedulerMaker& make_scheduler, std::uint64_t seed,
                        std::function<void(Task&)> on_end)
     : m_environment(environment),
       m_random(seed),
-      m_scheduler(make_scheduler(policy, m_random.next())),
+      m_scheduler(make_scheduler(m_random.next())),
       m_on_end(std::move(on_end)) {}
 
 Dispatcher::~Dispatcher() {
@@ -48,19 +48,21 @@ void Dispatcher::add(Task& task) {
 void Dispatcher::start(Task& task) {
   m_environment.nanoseconds += task_nanoseconds;
   ++m_environment.changes;
+  for (const auto& grid : m_grids) grid->had_company = true;
   if (!std::holds_alternative<Launch>(task.request.work)) {
     run_transfer(m_environment, task);
     if (is_still_running(task)) return m_running_on_host.push_back(&task);
     return m_on_end(task);
   }
   Grid& grid = *m_grids.emplace_back(std::make_unique<Grid>(task, m_random.next()));
+  grid.had_company = m_grids.size() > 1;
   if (grid.launch.cooperative) {
     if (const Allocation* workspace =
             m_environment.memory.allocate(MemoryKind::variable, workspace_bytes, {task.request.call})) {
       grid.workspace = workspace->base;
     }
   }
-  m_environment.observer->grid_started(grid);
+  m_environment.observer->grid_started(grid, m_environment.memory);
   admit_blocks();
 }
 
@@ -93,6 +95,7 @@ void Dispatcher::admit_blocks() {
       const std::uint64_t priority = vary(grid->task.priority, 16, m_random);
       for (Warp& warp : block.warps) {
         warp.priority = vary(priority, 40, m_random);
+        warp.rank = block.number * grid->warps_per_block + warp.index;
         m_scheduler->add(warp, false);
       }
     }
@@ -108,6 +111,7 @@ void Dispatcher::end_block(Block& block) {
   grid.end_block(block);
   if (grid.has_ended()) {
     if (grid.workspace != 0) m_environment.memory.release(*m_environment.memory.owner(grid.workspace), {});
+    m_environment.observer->grid_ended(grid);
     Task& task = grid.task;
     std::erase_if(m_grids, [&](const auto& running) { return running.get() == &grid; });
     m_on_end(task);
@@ -125,6 +129,7 @@ void Dispatcher::resume(Warp& warp) {
 std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   const std::uint32_t steps = run_turn(m_environment, warp, turn);
   m_environment.nanoseconds += steps;
+  warp.block->grid->steps += steps;
   for (Warp* released : m_environment.released) resume(*released);
   m_environment.released.clear();
 

@@ -19,7 +19,7 @@ namespace heisen::cpu {
 class Dispatcher {
  public:
   /// `on_end` is called with each task as it ends.
-  Dispatcher(Environment& environment, control::Policy policy, std::uint64_t seed,
+  Dispatcher(Environment& environment, const SchedulerMaker& make_scheduler, std::uint64_t seed,
              std::function<void(Task&)> on_end);
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;

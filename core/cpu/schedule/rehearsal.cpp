@@ -24,31 +24,45 @@ class Rehearsal final : public Observer {
     throw Halted{Halt::illegal_address};
   }
   void unsupported(const Step& /*step*/, const std::string& what) override { problem = "reaching " + what; }
+  void deadlock(const Deadlock& /*deadlock*/) override { problem = "a deadlock"; }
+  void budget_spent(std::uint64_t /*steps*/) override { problem = "running past the step budget"; }
 
   std::optional<std::string> problem;
 };
 
 }  // namespace
 
-std::optional<std::string> rehearse(const Launch& launch, GlobalMemory& memory,
-                                    const control::BackendSettings& settings, std::string& output) {
-  Rehearsal observer;
-  Environment environment{&observer, memory};
-  Task task;
-  task.request.work = launch;
-  Dispatcher dispatcher(environment, settings.policy, settings.seed, [](Task& ended) { ended.ended = true; });
-  dispatcher.add(task);
+std::uint64_t run_alone(const Request& launch, Environment& environment, const SchedulerMaker& make_scheduler,
+                        std::uint64_t seed, std::uint64_t step_budget) {
+  const auto task = std::make_shared<Task>();
+  task->id = 1;
+  task->request = launch;
+  Dispatcher dispatcher(environment, make_scheduler, seed, [](Task& ended) { ended.ended = true; });
+  dispatcher.add(*task);
+  std::uint64_t steps = 0;
   try {
-    for (std::uint64_t steps = 0; !task.ended && !observer.problem;) {
+    while (!task->ended) {
       const std::optional<std::uint32_t> executed = dispatcher.take_turn();
-      steps += executed.value_or(0);
-      if (!executed) observer.problem = "a deadlock";
-      if (settings.step_budget != 0 && steps > settings.step_budget)
-        observer.problem = "running past the step budget";
+      if (!executed) {
+        dispatcher.report_deadlock();
+        break;
+      }
+      steps += *executed;
+      if (step_budget == 0 || steps <= step_budget) continue;
+      environment.observer->budget_spent(step_budget);
+      break;
     }
   } catch (const Halted&) {
     // The observer has the cause.
   }
+  return steps;
+}
+
+std::optional<std::string> rehearse(const Launch& launch, GlobalMemory& memory,
+                                    const control::BackendSettings& settings, std::string& output) {
+  Rehearsal observer;
+  Environment environment{&observer, memory};
+  run_alone({launch}, environment, by_policy(settings.policy), settings.seed, settings.step_budget);
   output += environment.output;
   return observer.problem;
 }

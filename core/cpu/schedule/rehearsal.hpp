@@ -4,11 +4,17 @@
 #include <string>
 
 #include "control/messages.hpp"
-#include "cpu/memory/global_memory.hpp"
+#include "cpu/exec/environment.hpp"
+#include "cpu/schedule/scheduler.hpp"
 
 namespace heisen::cpu {
 
-/// Runs a launch alone, with no observer, and says how it first went wrong, if it did. What it prints is
+/// Runs a launch with no other work beside it, until it ends, halts, stalls or has spent `step_budget` (0 for
+/// no limit). The observer is told which. Returns the steps taken.
+std::uint64_t run_alone(const Request& launch, Environment& environment, const SchedulerMaker& make_scheduler,
+                        std::uint64_t seed, std::uint64_t step_budget);
+
+/// Runs a launch alone, with no checks, and says how it first went wrong, if it did. What it prints is
 /// appended to `output`.
 std::optional<std::string> rehearse(const Launch& launch, GlobalMemory& memory,
                                     const control::BackendSettings& settings, std::string& output);

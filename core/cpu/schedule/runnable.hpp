@@ -9,6 +9,7 @@ struct Runnable {
   bool is_warp = false;
   /// Random, but alike in its upper bits for the warps of a block, and more so for those of a launch.
   std::uint64_t priority = 0;
+  std::uint64_t rank = 0;  ///< A warp's place in its launch.
 };
 
 struct Turn {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <vector>
 
 #include "cpu/random.hpp"
@@ -91,12 +92,35 @@ class ByPriority final : public Scheduler {
   std::uint64_t m_lowest = std::uint64_t{1} << 44;
 };
 
+class ByRank final : public Scheduler {
+ public:
+  explicit ByRank(bool descending) : m_descending(descending) {}
+  void add(Runnable& runnable, bool preempted) override {
+    // One that has used up a whole turn may be waiting for another, so it goes last.
+    m_queue.emplace(std::pair(preempted ? ++m_preemptions : 0, m_descending ? ~runnable.rank : runnable.rank),
+                    &runnable);
+  }
+  bool empty() const override { return m_queue.empty(); }
+  Turn take() override { return {m_queue.extract(m_queue.begin()).mapped(), 4096, m_descending ? ~1U : 1U}; }
+
+ private:
+  bool m_descending;
+  std::multimap<std::pair<std::uint64_t, std::uint64_t>, Runnable*> m_queue;
+  std::uint64_t m_preemptions = 0;
+};
+
 }  // namespace
 
-std::unique_ptr<Scheduler> make_scheduler(control::Policy policy, std::uint64_t seed) {
-  if (policy == control::Policy::in_order) return std::make_unique<InOrder>();
-  if (policy == control::Policy::priority) return std::make_unique<ByPriority>(seed);
-  return std::make_unique<AtRandom>(seed);
+SchedulerMaker by_policy(control::Policy policy) {
+  return [policy](std::uint64_t seed) -> std::unique_ptr<Scheduler> {
+    if (policy == control::Policy::in_order) return std::make_unique<InOrder>();
+    if (policy == control::Policy::priority) return std::make_unique<ByPriority>(seed);
+    return std::make_unique<AtRandom>(seed);
+  };
+}
+
+SchedulerMaker by_rank(bool descending) {
+  return [descending](std::uint64_t /*seed*/) { return std::make_unique<ByRank>(descending); };
 }
 
 }  // namespace heisen::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "control/messages.hpp"
@@ -20,6 +21,11 @@ class Scheduler {
   virtual Turn take() = 0;
 };
 
-std::unique_ptr<Scheduler> make_scheduler(control::Policy policy, std::uint64_t seed);
+using SchedulerMaker = std::function<std::unique_ptr<Scheduler>(std::uint64_t seed)>;
+
+SchedulerMaker by_policy(control::Policy policy);
+/// Runs each warp as far as it gets, from the first of a launch to the last or the other way round. The two
+/// directions together let each of two threads be the one that comes first.
+SchedulerMaker by_rank(bool descending);
 
 }  // namespace heisen::cpu

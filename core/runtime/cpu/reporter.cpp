@@ -39,6 +39,7 @@ std::string describe(const cpu::HostCall& call) {
 
 Reporter::Reporter(checks::Checker& checker, cpu::Device& device) : m_checker(checker), m_device(device) {
   configure(m_link ? m_link->settings() : control::BackendSettings{});
+  if (m_link) m_checker.allow_reruns();
   m_checker.on_news([this] { publish(); });
 }
 

@@ -13,10 +13,11 @@ constexpr int words = 4096;
 constexpr unsigned whole_warp = 0xFFFFFFFF;
 
 struct Memory {
-  int* data;   ///< Zeros.
-  int* flags;  ///< Zeros.
-  int* fresh;  ///< Never written.
-  int* out;    ///< Zeros; copied to the host at the end.
+  int* data;     ///< Zeros.
+  int* flags;    ///< Zeros.
+  int* fresh;    ///< Never written.
+  int* out;      ///< Zeros; copied to the host at the end.
+  int* managed;  ///< The host has written the first 32.
 };
 
 struct Rule {
@@ -40,6 +41,8 @@ inline int run_rule(int argc, char** argv, std::initializer_list<Rule> rules) {
     if (cudaMalloc(buffer, sizeof out) != cudaSuccess) return 2;
     if (buffer != &memory.fresh && cudaMemset(*buffer, 0, sizeof out) != cudaSuccess) return 2;
   }
+  if (cudaMallocManaged(&memory.managed, sizeof out) != cudaSuccess) return 2;
+  std::memset(memory.managed, 0, 32 * sizeof(int));
   for (const Rule& rule : rules) {
     if (argc < 2 || std::strcmp(argv[1], rule.name) != 0) continue;
     const auto* kernel = reinterpret_cast<const void*>(argc > 2 ? rule.fixed : rule.buggy);

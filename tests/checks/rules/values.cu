@@ -172,6 +172,34 @@ __global__ void bit_set_built_up(Memory m) {
   m.out[rank()] = (m.fresh[0] >> rank() & 1) + 1;
 }
 
+// rule managed_accumulator: uninitialized-read error
+template <bool Fixed>
+__global__ void managed_accumulator(Memory m) {
+  atomicAdd(&m.managed[Fixed ? 31 : 32], 1);  // BUG
+}
+
+// rule managed_beyond_what_the_host_wrote: uninitialized-read error
+template <bool Fixed>
+__global__ void managed_beyond_what_the_host_wrote(Memory m) {
+  m.out[rank()] = m.managed[rank() + !Fixed] + 1;  // BUG
+}
+
+// rule managed_bytes: uninitialized-read error
+template <bool Fixed>
+__global__ void managed_bytes(Memory m) {
+  char* marks = reinterpret_cast<char*>(m.managed + 64);
+  if (Fixed) marks[rank()] = 0;
+  __syncwarp();
+  if (marks[31 - rank()] != 0) m.out[rank()] = 1;  // BUG
+}
+
+// rule managed_data_equal_to_the_fill: clean
+__global__ void managed_data_equal_to_the_fill(Memory m) {
+  volatile int* values = m.managed;
+  values[7] = 0x7FF5C3B7;
+  m.out[0] = values[7] / 3;
+}
+
 __device__ int module_counter;
 
 // rule module_variable: clean
@@ -199,5 +227,9 @@ int main(int argc, char** argv) {
                    CLEAN(struct_padding, 1, 64),
                    CLEAN(loaded_and_not_chosen, 1, 32),
                    CLEAN(bit_set_built_up, 1, 32),
+                   RULE(managed_accumulator, 1, 32),
+                   RULE(managed_beyond_what_the_host_wrote, 1, 32),
+                   RULE(managed_bytes, 1, 32),
+                   CLEAN(managed_data_equal_to_the_fill, 1, 1),
                    CLEAN(module_variable, 1, 32)});
 }
