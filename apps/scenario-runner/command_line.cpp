@@ -86,6 +86,20 @@ const Command& take_command(std::vector<std::string>& words) {
                    (command.mark == for_check ? " A program's own flags go after --." : ""));
 }
 
+/// CLI11 would take the next flag for the value.
+void require_values(const std::vector<std::string>& words, const Command& command) {
+  const auto find = [&](const std::string& word) -> const Flag* {
+    const auto flag = std::ranges::find(all_flags(), word, &Flag::name);
+    return flag != all_flags().end() && (flag->commands & command.mark) != 0 ? &*flag : nullptr;
+  };
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const Flag* flag = find(*word);
+    if (flag == nullptr || flag->value == nullptr) continue;
+    if (++word == words.end() || find(word->substr(0, word->find('='))) != nullptr)
+      throw UsageError(std::string(flag->name) + " needs a value: " + flag->name + " " + flag->value);
+  }
+}
+
 void add_flag(CLI::App& app, const Flag& flag, Invocation& invocation) {
   const auto apply = [&flag, &invocation](const std::string& value) {
     flag.apply(invocation, flag.name, value);
@@ -141,6 +155,7 @@ std::optional<Invocation> parse_command_line(std::vector<std::string> words) {
   words = {words.begin() + 1, separator};
   const Command& command = take_command(words);
   invocation.action = command.action;
+  require_values(words, command);
 
   CLI::App app(command.description, std::string("scenario-runner ") + command.name);
   app.footer(command.footer)->allow_extras()->get_formatter()->column_width(28);

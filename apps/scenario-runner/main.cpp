@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <utility>
 
 #include "check/conclusion.hpp"
@@ -15,6 +14,7 @@
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "progress_bar.hpp"
+#include "report_files.hpp"
 #include "shards.hpp"
 
 namespace heisen::runner {
@@ -45,29 +45,10 @@ void complain(std::string_view text) {
   }
 }
 
-/// A long run should not end by finding that its report has nowhere to go.
-void require_writable(const ReportFile& report) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  if (report.path == "-") return;
-  if (report.path.empty() || fs::is_directory(report.path, ignored)) {
-    throw UsageError(fmt::format("{} needs the name of a file, not '{}'", report.flag, report.path));
-  }
-  const bool special = fs::is_other(report.path, ignored);
-  const fs::path needed = special ? fs::path(report.path) : fs::absolute(report.path).parent_path() / ".";
-  if (access(needed.c_str(), W_OK) != 0) {
-    throw UsageError(fmt::format("{}: cannot write {}: {}", report.flag, report.path, std::strerror(errno)));
-  }
-}
-
 /// Says whether that worked.
 bool deliver(const std::string& path, const std::string& text) {
   try {
-    if (path != "-") {
-      os::replace_file(path, text);
-    } else if (!os::write_all(STDOUT_FILENO, text)) {
-      os::throw_errno("cannot write to standard output");
-    }
+    write_report(path, text);
     return true;
   } catch (const std::exception& error) {
     complain(error.what());
@@ -76,12 +57,12 @@ bool deliver(const std::string& path, const std::string& text) {
 }
 
 int describe(const Invocation& invocation, bool stdout_taken) {
-  const Catalogue catalogue = list_scenarios(invocation.run);
-  bool sound = catalogue.errors.empty();
   for (const ReportFile& report : invocation.reports) {
     if (report.render != json_report) throw UsageError("--list does not take " + report.flag);
-    sound &= deliver(report.path, json_list(catalogue));
   }
+  const Catalogue catalogue = list_scenarios(invocation.run);
+  bool sound = catalogue.errors.empty();
+  for (const ReportFile& report : invocation.reports) sound &= deliver(report.path, json_list(catalogue));
   const auto render = invocation.action == Invocation::Action::list ? terminal_list : terminal_manual;
   if (!stdout_taken) sound &= deliver("-", render(catalogue, wants_colour(STDOUT_FILENO)));
   for (const std::string& error : catalogue.errors) complain(error);
@@ -117,27 +98,28 @@ int perform(Invocation invocation) {
   }
   const bool checking = invocation.action == Invocation::Action::check;
   ShardFiles shard_files(invocation.reports, checking ? invocation.check.shard : invocation.run.shard);
-  std::for_each(invocation.reports.begin(), invocation.reports.end(), require_writable);
-  for (const ReportFile& report : invocation.reports) {
-    if (report.path != "-" && std::ranges::count(invocation.reports, report.path, &ReportFile::path) > 1)
-      throw UsageError(fmt::format("two reports would go to {}", report.path));
-  }
-  const auto on_stdout = std::ranges::count(invocation.reports, "-", &ReportFile::path);
-  if (on_stdout > 1) throw UsageError("only one report can go to standard output");
-  invocation.check.output_to_stderr = on_stdout > 0;
+  require_room_for_reports(invocation);
+  const bool stdout_taken = std::ranges::any_of(invocation.reports, [](const ReportFile& report) {
+    return descriptor_named(report.path) == STDOUT_FILENO;
+  });
+  invocation.check.output_to_stderr = stdout_taken;
   invocation.run.stop = invocation.check.stop = &interrupted;
   stop_on_signals();
 
   if (invocation.action == Invocation::Action::list || invocation.action == Invocation::Action::show)
-    return describe(invocation, on_stdout > 0);
+    return describe(invocation, stdout_taken);
+  // A reader that has gone must not cost the reports. Unlike SIG_IGN, a handler is not passed on to programs.
+  if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   const Result result = produce(invocation);
 
-  std::signal(SIGPIPE, SIG_IGN);  // A reader that has gone must not cost the other reports.
   bool delivered = true;
   for (const ReportFile& report : invocation.reports)
     delivered &= deliver(report.path, report.render(result));
-  const int screen = checking || on_stdout > 0 ? STDERR_FILENO : STDOUT_FILENO;
-  os::write_all(screen, terminal_report(result, wants_colour(screen)));
+  const int screen = checking || stdout_taken ? STDERR_FILENO : STDOUT_FILENO;
+  if (!os::write_all(screen, terminal_report(result, wants_colour(screen))) && errno != EPIPE) {
+    complain(fmt::format("cannot write the report: {}", std::strerror(errno)));
+    delivered &= !invocation.reports.empty();
+  }
   const int code = !delivered                ? exit_code(Verdict::error)
                    : invocation.test_wrapper ? check::exit_code_of_test(result)
                                              : exit_code(result.verdict);

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "os/text.hpp"
+#include "report_files.hpp"
 
 namespace heisen::runner {
 namespace {
@@ -84,7 +85,7 @@ ShardFiles::ShardFiles(std::vector<ReportFile>& reports, Shard shard) : m_shard(
     if (report.path.find(placeholder) != std::string::npos) m_pattern = report.path;
     report.path = path_for(report.path, shard.index);
     std::error_code ignored;
-    if (shard.count > 1 && report.path != "-" && !std::filesystem::is_other(report.path, ignored))
+    if (shard.count > 1 && !descriptor_named(report.path) && !std::filesystem::is_other(report.path, ignored))
       claim(report);
   }
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 #include "check/compiled_source.hpp"
@@ -31,7 +32,14 @@ std::string locate(const CheckOptions& options) {
   const std::string& name = options.command.front();
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(name, ignored);
-  if (is_source(name) && is_file) return name;
+  if (is_source(name) && is_file) {
+    const auto second = std::find_if(options.command.begin() + 1, options.command.end(), is_source);
+    if (second == options.command.end() || !std::filesystem::exists(*second, ignored)) return name;
+    throw UsageError(
+        fmt::format("check takes one .cu file, so {0} would not be checked. Check it by itself, or if it is "
+                    "part of the same program, add {1}",
+                    *second, os::shell_command(std::vector{"--nvcc-flags=" + *second})));
+  }
   if (const auto path = is_source(name) ? std::nullopt : os::find_program(name)) {
     if (!options.nvcc_flags.empty()) throw UsageError("--nvcc-flags needs a .cu file, not a built program");
     return *path;
@@ -118,6 +126,12 @@ class Check {
     m_provoked.explain(runs, m_rules, rerun, repeat, m_result);
   }
 
+  void pass_output_on(ProgramRun& run) const {
+    if (!os::write_all(m_options.output_to_stderr ? STDERR_FILENO : STDOUT_FILENO, run.output) ||
+        !os::write_all(STDERR_FILENO, run.error_output))
+      run.evidence.gaps.push_back(fmt::format("the program's output was lost: {}", std::strerror(errno)));
+  }
+
   /// The runs of these numbers, in order; fewer when interrupted.
   std::vector<ProgramRun> run_all(const check::RunRequest& request, report::Share share) {
     // Processes that share a GPU take turns on it, which changes the very timing under test.
@@ -130,8 +144,7 @@ class Check {
             slots[index] = run_program(request, settings_for_run(share.first + index));
             m_provoked.learn(*slots[index]);
             if (share.first + index > 0) continue;
-            os::write_all(m_options.output_to_stderr ? STDERR_FILENO : STDOUT_FILENO, slots[0]->output);
-            os::write_all(STDERR_FILENO, slots[0]->error_output);
+            pass_output_on(*slots[0]);
           }
         });
     std::vector<ProgramRun> runs;

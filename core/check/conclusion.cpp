@@ -30,6 +30,7 @@ Verdict verdict_of(Result& result, const report::Criteria& criteria) {
 
 void conclude(Result& result, const report::Criteria& criteria) {
   if (!criteria.checks) result.notes.emplace_back("checks were off: only faults and failures could be seen");
+  if (criteria.some_kernels) result.notes.emplace_back("only the kernels that --kernel names were checked");
   report::sift(result, criteria);
   report::trim_sources(result);
   result.verdict = verdict_of(result, criteria);

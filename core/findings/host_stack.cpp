@@ -5,6 +5,7 @@
 #include <link.h>
 #include <unwind.h>
 
+#include <filesystem>
 #include <mutex>
 
 #include "findings/source_names.hpp"
@@ -57,6 +58,16 @@ bool is_in_system_library(std::uintptr_t address) {
   return matches_glob("*/libc.so*", info.dli_fname) || matches_glob("*/libstdc++.so*", info.dli_fname);
 }
 
+std::string binary_at(std::uintptr_t address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(address), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) ==
+      0)
+    return "";
+  std::error_code ignored;
+  return std::filesystem::canonical(*object->l_name != '\0' ? object->l_name : "/proc/self/exe", ignored);
+}
+
 int take_if_users(void* result, std::uintptr_t /*address*/, const char* file, int line,
                   const char* /*function*/) {
   if (file == nullptr || line <= 0 || is_library_file(file)) return 0;
@@ -93,6 +104,8 @@ Location HostStack::user_line() const {
     const std::uintptr_t call = frames[i] - 1;
     if (is_in_back_end(call) || is_in_system_library(call)) continue;
     backtrace_pcinfo(state, call, take_if_users, ignore_error, &location);
+    if (!location.file.empty() && !location.file.starts_with('/'))
+      location.file = find_source(location.file, binary_at(call));
   }
   return location;
 }

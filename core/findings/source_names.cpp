@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -139,12 +140,30 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
 }
 
+std::string find_source(const std::string& file, const std::string& binary) {
+  namespace fs = std::filesystem;
+  std::error_code missing;
+  if (file.starts_with('/')) {
+    if (file.find("/../") == std::string::npos) return file;
+    // Without the detour through the build folder, which may be gone.
+    const fs::path direct = fs::weakly_canonical(file, missing);
+    return missing ? file : direct.string();
+  }
+  for (fs::path folder = fs::absolute(binary, missing); !file.empty() && folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (const fs::path found = fs::canonical(folder / file, missing); !missing) return found;
+  }
+  return file;
+}
+
 bool is_selected_kernel(std::span<const std::string> globs, std::string_view mangled) {
   if (globs.empty()) return true;
   const std::string name = short_name(mangled);
   const std::string_view bare = std::string_view(name).substr(0, name.find('<'));
+  const std::string_view unqualified = bare.substr(bare.rfind(':') + 1);
   return std::ranges::any_of(globs, [&](const std::string& glob) {
-    return matches_glob(glob, name) || matches_glob(glob, bare) || matches_glob(glob, mangled);
+    return matches_glob(glob, name) || matches_glob(glob, bare) || matches_glob(glob, unqualified) ||
+           matches_glob(glob, mangled);
   });
 }
 

@@ -72,6 +72,10 @@ bool matches_path(std::string_view pattern, std::string_view path) {
   return true;
 }
 
+bool is_context(const Location& place) {
+  return place.role == "launch" || place.role == "allocation" || place.role == "last barrier";
+}
+
 }  // namespace
 
 Suppressions Suppressions::load(const std::vector<std::string>& files) {
@@ -106,19 +110,31 @@ void Suppressions::add_rules(std::string_view text, std::string_view origin) {
       if (line.find('\0') != std::string_view::npos) throw UsageError("this is not text: save it as UTF-8");
       if (const auto fields = fields_of(line); !fields.empty()) m_rules.push_back(parse_rule(fields));
     } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}:{}: bad rule on line {}: {}", origin, number, number, error.what()));
+      throw UsageError(fmt::format("{}: bad rule on line {}: {}", origin, number, error.what()));
     }
   }
 }
 
+bool Suppressions::names(Kind kind, const Location& place) const {
+  return std::ranges::any_of(m_rules, [&](const Rule& rule) {
+    return rule.kind.value_or(kind) == kind && (rule.line == 0 || rule.line == place.line) &&
+           matches_path(rule.file_pattern, place.file);
+  });
+}
+
 bool Suppressions::hides(const Finding& finding) const {
-  return std::any_of(m_rules.begin(), m_rules.end(), [&](const Rule& rule) {
-    const auto names = [&](const Location& place) {
-      return (rule.line == 0 || rule.line == place.line) && matches_path(rule.file_pattern, place.file);
-    };
-    if (rule.kind && *rule.kind != finding.kind) return false;
-    return finding.locations.empty() ? names({})
-                                     : std::any_of(finding.locations.begin(), finding.locations.end(), names);
+  if (finding.locations.empty()) return names(finding.kind, {});
+  const bool has_own_line = std::ranges::any_of(finding.locations, [](const Location& place) {
+    return !is_context(place) && !place.file.empty() && !is_library_file(place.file);
+  });
+  return std::ranges::any_of(finding.locations, [&](const Location& place) {
+    return !(has_own_line && is_context(place)) && names(finding.kind, place);
+  });
+}
+
+bool Suppressions::names_context_of(const Finding& finding) const {
+  return std::ranges::any_of(finding.locations, [&](const Location& place) {
+    return is_context(place) && names(finding.kind, place);
   });
 }
 

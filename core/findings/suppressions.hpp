@@ -24,13 +24,16 @@ class Suppressions {
   /// Throws UsageError, naming `origin` and the line, for a bad rule.
   void add_rules(std::string_view text, std::string_view origin);
 
-  /// True when a rule names the finding's kind and one of its locations.
+  /// True when a rule names the finding's kind and one of its locations. A finding stands for all launches
+  /// and buffers, so its example of those counts only when it has no other line of the user's.
   bool hides(const Finding& finding) const;
+  bool names_context_of(const Finding& finding) const;
 
   std::vector<Rule>& rules() { return m_rules; }
 
  private:
   static Rule parse_rule(const std::vector<std::string>& fields);
+  bool names(Kind kind, const Location& place) const;
 
   std::vector<Rule> m_rules;
 };

@@ -48,12 +48,13 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 void replace_file(const std::string& path, std::string_view contents) {
-  const auto write_to = [&](const std::string& name) {
-    const Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    return file && write_all(file.get(), contents);
-  };
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
+  const auto write_to = [&](const std::string& name) {
+    const Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (file && fs::is_regular_file(status)) fs::permissions(name, status.permissions(), ignored);
+    return file && write_all(file.get(), contents);
+  };
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     if (!write_to(path)) throw_errno("cannot write " + path);
     return;

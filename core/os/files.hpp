@@ -8,8 +8,8 @@ namespace heisen::os {
 
 std::string read_file(const std::string& path);
 
-/// Readers see the old contents or the new, never a part. A symbolic link is followed, and what is not
-/// a regular file (a pipe, /dev/null) is simply written to.
+/// Readers see the old contents or the new, never a part, and permissions stay. A symbolic link is followed,
+/// and what is not a regular file (a pipe, /dev/null) is simply written to.
 void replace_file(const std::string& path, std::string_view contents);
 
 /// Writes all of `bytes`, and says whether that worked.

@@ -158,7 +158,13 @@ std::string suggest(std::string_view wrong, std::span<const std::string> names) 
   };
   const auto nearest = std::min_element(
       names.begin(), names.end(), [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
-  return nearest == names.end() ? "" : fmt::format("; did you mean '{}'?", *nearest);
+  if (nearest == names.end()) return "";
+  const auto [is_no_part, slips] = distance(*nearest);
+  const bool is_far = is_no_part && 2 * slips > std::max({wrong.size(), nearest->size(), std::size_t{4}});
+  constexpr std::size_t most_listed = 12;
+  if (!is_far) return fmt::format("; did you mean '{}'?", *nearest);
+  return names.size() <= most_listed ? fmt::format("; the choices are {}.", join(names, ", "))
+                                     : fmt::format("; the nearest is '{}'.", *nearest);
 }
 
 }  // namespace heisen::os

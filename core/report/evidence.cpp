@@ -1,10 +1,9 @@
 #include "report/evidence.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
 
 #include "findings/finding_log.hpp"
+#include "findings/source_names.hpp"
 
 namespace heisen::report {
 namespace {
@@ -43,25 +42,8 @@ void merge(Evidence& total, const Evidence& more) {
 }
 
 void find_sources(Evidence& evidence, const std::string& binary) {
-  namespace fs = std::filesystem;
   for (Finding& finding : evidence.findings) {
-    for (Location& location : finding.locations) {
-      // Without the detour through the build folder.
-      if (location.file.starts_with('/') && location.file.find("/../") != std::string::npos) {
-        std::error_code missing;
-        if (const fs::path found = fs::canonical(location.file, missing); !missing) location.file = found;
-      }
-      for (fs::path folder = fs::absolute(binary);
-           !location.file.empty() && !location.file.starts_with('/') && folder.has_relative_path();) {
-        folder = folder.parent_path();
-        std::error_code missing;
-        if (const fs::path found = fs::canonical(folder / location.file, missing); !missing)
-          location.file = found;
-      }
-      if (location.file.find("/../") == std::string::npos) continue;
-      std::error_code missing;
-      if (const fs::path found = fs::canonical(location.file, missing); !missing) location.file = found;
-    }
+    for (Location& location : finding.locations) location.file = findings::find_source(location.file, binary);
   }
 }
 
@@ -73,6 +55,10 @@ void sift(Evidence& evidence, const Criteria& criteria) {
     return finding.kind != Kind::wrong_result && finding.kind != Kind::output_varies;
   });
   for (Finding& finding : evidence.findings) {
+    if (criteria.suppressions.names_context_of(finding)) {
+      add_new(evidence.notes, {"a suppression rule names only the launch, allocation or last barrier of a "
+                               "finding, which is just one example of them. To hide it, name its own line"});
+    }
     if (criteria.strict) finding.severity = Severity::error;
     if (std::ranges::none_of(finding.locations, lacks_line_information)) continue;
     add_new(evidence.notes,

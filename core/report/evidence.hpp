@@ -13,7 +13,7 @@ Evidence evidence_of(control::BackendReport report);
 /// Adds `more`, merging repeats.
 void merge(Evidence& total, const Evidence& more);
 
-/// A compiler may name a file relative to its build folder. That is sought among those above `binary`.
+/// Applies findings::find_source to every location.
 void find_sources(Evidence& evidence, const std::string& binary);
 
 /// All that a verdict depends on beyond the evidence. Shards carry it, so that their sum is judged alike.

@@ -9,7 +9,8 @@ endforeach
 plugin = custom_target('plugin',
   input: 'scenario.cu', output: 'my-bug.so', depfile: 'my-bug.d',
   command: [find_program(paths['nvcc'], 'nvcc'), heisenlab.get_variable('nvcc_flags').split(),
-    '-I', paths['includedir'], '-shared', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+    '-I', paths['includedir'], '-shared', '-MD', '-MF', '@DEPFILE@',
+    meson.current_source_dir() / 'scenario.cu', '-o', '@OUTPUT@'],
   install: true, install_dir: paths['plugindir'])
 
 # `scenario-runner show` prints the text that lies beside the plugin.

@@ -12,6 +12,7 @@ TEST_CASE("the exit status of a check is its verdict") {
   shell.refuses(check + tally + "nothing", 4, "no kernel ran");
   shell.refuses(check + "./missing", 2, "cannot find './missing'");
   shell.refuses(check + ".", 2, "is a folder");
+  shell.refuses("touch a.cu b.cu; " + check + "a.cu b.cu", 2, "b.cu would not be checked");
   shell.refuses("touch plain; " + check + "./plain", 2, "is not executable");
   shell.refuses("chmod +x plain; " + check + "./plain", 3, "cannot start ./plain");
 }
@@ -32,6 +33,8 @@ TEST_CASE("standard input and output pass through untouched") {
 TEST_CASE("a reader that leaves early is not the program's crash") {
   const Shell shell;
   shell.refuses("head -c 1000000 /dev/zero > bytes; " + check + tally + "echo < bytes | true", 4, "SIGPIPE");
+  shell.refuses(check + "--runs 2 --json r" + tally + "echo < bytes | true", 4, "output was lost");
+  CHECK(read_json_report(shell.read("r")).runs.size() == 2);
 }
 
 TEST_CASE("--strict makes a warning an error") {

@@ -35,6 +35,13 @@ TEST_CASE("a rule hides no other kind, file or line") {
   }
 }
 
+TEST_CASE("a rule for one launch does not hide what all launches share") {
+  const Shell shell;
+  const Checked shown = checked(shell, with_rules(shell, "global-race tally.cu 22") + tally + "racy");
+  CHECK(shown.kinds() == "global-race");
+  CHECK(shown.err == Holding{"names only the launch"});
+}
+
 TEST_CASE("a bad rule is refused with its line number") {
   const Shell shell;
   const auto bad = [&](const char* rules, const char* words) {

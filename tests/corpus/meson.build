@@ -52,7 +52,7 @@ foreach name : corpus_cases + corpus_programs
   # A cubin gives the register counts that launch limits need, but takes long for Thrust's kernels.
   built = custom_target('corpus-' + name, output: name, depend_files: 'programs/check.h',
     input: (name in corpus_cases ? 'cases' : 'programs') / name + '.cu',
-    command: [compile_program, '-lineinfo', name in corpus_cases ? '-arch=sm_90' : '-arch=compute_90'])
+    command: [compile_program, nvcc_werror, '-lineinfo', name in corpus_cases ? '-arch=sm_90' : '-arch=compute_90'])
   corpus += built
   corpus_by_name += {name: built}
 endforeach

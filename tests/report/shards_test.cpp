@@ -43,6 +43,9 @@ TEST_CASE("merged scenario shards equal the unsharded run") {
   CHECK(require_merged_equals_whole(shell,
                                     "run lost-update --set ids=8 --trials 3 --no-checks --policy in-order", 2)
             .backend == "cpu");
+  // Its event outlives a trial.
+  CHECK(require_merged_equals_whole(shell, "run missing-stream-wait --trials 8", 4).verdict ==
+        Verdict::clean);
   CHECK(require_merged_equals_whole(shell, "run stale-heap --trials 4 --step-budget 10", 2).verdict ==
         Verdict::inconclusive);
 }

@@ -19,7 +19,9 @@ TEST_CASE("bad usage exits 2 and names the cause") {
   bad("--trails 3", "did you mean '--trials'?");
   bad("check --trials 3 x.cu", "check has no flag --trials");
   bad("--backend cup", "did you mean 'cpu'?");
-  bad("--trials", "--trials");
+  bad("--trials", "--trials needs a value");
+  bad("check --json --strict ./x", "--json needs a value");
+  bad("stale-heap --set blocks=1", "the choices are n, launches");
   for (const char* number : {"0", "-1", "1.5", "1e3", "12x", "''", "99999999999999999999"})
     bad(std::string("--trials ") + number, "--trials");
   bad("--seed 18446744073709551616", "--seed takes a whole number from 0 to 18446744073709551615");
@@ -35,6 +37,31 @@ TEST_CASE("bad usage exits 2 and names the cause") {
   bad("--json missing/report.json", "cannot write missing/report.json");
   bad("--json .", "needs the name of a file");
   bad("--json - --json -", "only one report");
+  bad("--json - --html /dev/stdout", "only one report");
+  bad("--json a --html ./a", "two reports would go to ./a");
+}
+
+TEST_CASE("a report overwrites no input, program or shard") {
+  const Shell shell;
+  shell.must(R"(echo '// mine' >a.cu; echo '# none' >rules; cp /bin/true program
+                scenario-runner stale-heap --backend cpu --trials 2 --shard 0/2 --json part-0.json || true
+                sha256sum * >../sums)");
+  shell.refuses("scenario-runner check --json a.cu ./program", 2, "would overwrite a.cu");
+  shell.refuses("scenario-runner check --html program ./program", 2, "which is a program");
+  shell.refuses("scenario-runner --suppress rules --json ./rules", 2, "which this command reads");
+  shell.refuses("scenario-runner merge --json part-0.json part-1.json", 2, "which is a shard's report");
+  shell.must("sha256sum --check ../sums");
+}
+
+TEST_CASE("a report joins a log that it is pointed at, and keeps a file's permissions") {
+  const Shell shell;
+  const std::string run = "scenario-runner stale-heap --backend cpu --trials 1 ";
+  shell.must("echo before >log; { " + run + "--json /dev/stderr; echo after; } >>log 2>&1");
+  CHECK(shell.read("log").starts_with("before\n"));
+  CHECK(shell.read("log") == Holding{R"("schema": 1)"});
+  CHECK(shell.read("log").ends_with("after\n"));
+  CHECK(shell.must("touch r; chmod 600 r; " + run + "--json r >/dev/null; stat -c %a r") == "600\n");
+  shell.refuses(run + ">/dev/full", 3, "cannot write the report");
 }
 
 TEST_CASE("flags may stand before the command, and take their values after =") {

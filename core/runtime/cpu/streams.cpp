@@ -86,7 +86,8 @@ void Streams::record(Event& event, Stream& stream, const cpu::HostCall& call) {
 void Streams::wait_for(const Event& event, Stream& stream, const cpu::HostCall& call) {
   const auto mine = stream.capture.lock();
   if (!event.captured) {
-    if (!event.record) return;
+    // An event that was never recorded takes its turn too, or a trial's schedule would depend on the last.
+    if (!event.record && mine) return;
     if (mine) invalidate(*mine, cudaErrorStreamCaptureIsolation);
     submit(stream, {.call = call}, {event.record});
     return;
