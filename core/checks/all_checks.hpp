@@ -101,6 +101,7 @@ class AllChecks : public cpu::Observer {
 
   void fence(const cpu::Step& step) override {
     if (BlockOrder* order = order_of(step.warp)) order->fence(step);
+    if (LoggedLaunch* launch = checks_of(step.grid()).races) launch->fenced_for_host |= step.op.covers_host;
   }
   void warp_synchronized(cpu::Warp& warp, cpu::LaneMask lanes) override {
     if (BlockOrder* order = order_of(warp)) order->synchronize_warp(warp, lanes);

@@ -1,8 +1,10 @@
 rule_programs = []
-foreach name : ['block_races', 'bounds', 'grid_races', 'locks', 'progress', 'values']
+foreach name : ['block_races', 'bounds', 'grid_races', 'locks', 'progress', 'retry_loops', 'values']
+  # Before sm_90, the toolkit's own atomicAdd for bfloat16 is a retry loop.
+  architecture = name == 'retry_loops' ? '-arch=compute_80' : '-arch=compute_90'
   foreach suffix, flag : {'': '-lineinfo', '-debug': '-G'}
     rule_programs += custom_target('rules-' + name + suffix, input: 'rules' / name + '.cu', output: name + suffix,
-      depend_files: 'rules/rule.cuh', command: [compile_program, nvcc_werror, '-arch=compute_90', flag])
+      depend_files: 'rules/rule.cuh', command: [compile_program, nvcc_werror, architecture, flag])
   endforeach
 endforeach
 

@@ -153,8 +153,9 @@ TEST_CASE("work that is pending at exit runs and prints") {
 
 TEST_CASE("the host touching memory in use is a host race") {
   for (const char* name :
-       {"pinned_source_reused", "managed_variable_read_early", "wrong_stream_awaited", "one_element_too_far",
-        "file_read_into_source", "small_registered_range", "large_registered_range",
+       {"pinned_source_reused", "managed_variable_read_early", "flag_without_fence",
+        "flag_after_device_fence", "flag_before_its_fence", "flag_from_wrong_stream", "wrong_stream_awaited",
+        "one_element_too_far", "file_read_into_source", "small_registered_range", "large_registered_range",
         "registered_range_written_much_later", "registered_stack_read_early", "one_word_among_many_read"}) {
     expect_hazard(name, Kind::host_race);
   }

@@ -112,6 +112,16 @@ bool LaunchLog::precedes_host(const cpu::Task& task) const {
   return task.acknowledged_at != cpu::Task::never || signalled_before(task, cpu::Task::never);
 }
 
+bool LaunchLog::precedes_host(const LoggedLaunch& launch, Record access) const {
+  const cpu::Task& task = *launch.task;
+  if (launch.released_to_host || !access.writes() || launch.stamps[access.stamp()].site.op->covers_host)
+    return precedes_host(task);
+  return task.acknowledged_at != cpu::Task::never ||
+         std::ranges::any_of(m_signalled, [&](const LoggedLaunch* other) {
+           return other != &launch && task.precedes(*other->task);
+         });
+}
+
 void LaunchLog::signal_host(LoggedLaunch& launch, std::uint64_t next_id) {
   if (launch.signalled_at == cpu::Task::never) m_signalled.push_back(&launch);
   launch.signalled_at = std::min(launch.signalled_at, next_id);

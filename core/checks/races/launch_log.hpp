@@ -34,6 +34,8 @@ struct LoggedLaunch {
 
   /// The id that the next task was to get when the host read a flag that this launch wrote.
   std::uint64_t signalled_at = cpu::Task::never;
+  /// Some thread has run a fence at system scope; and since then, or by a release, one has written a flag.
+  bool fenced_for_host = false, released_to_host = false;
   /// The launch has read a flag that the host could write after so many of its accesses.
   std::uint64_t host_accesses_seen = 0;
   /// Copies and fills that have written a flag that the launch polls.
@@ -78,6 +80,8 @@ class LaunchLog {
   /// Task::precedes, or the same by way of a flag that the host has read.
   bool precedes(const cpu::Task& earlier, const cpu::Task& later) const;
   bool precedes_host(const cpu::Task& task) const;
+  /// A launch's own flag vouches for its plain writes only if it was released.
+  bool precedes_host(const LoggedLaunch& launch, Record access) const;
   /// The host has read a flag that the launch wrote.
   void signal_host(LoggedLaunch& launch, std::uint64_t next_id);
 

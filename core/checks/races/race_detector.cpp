@@ -163,8 +163,10 @@ void RaceDetector::access(LoggedLaunch& launch, const cpu::Access& access) {
   BlockOrder& order = order_of(*access.warp.block);
   Viewpoint view(m_log, launch, order, access.warp.index);
   const bool reads = op.code != cpu::Code::store;
-  if (op.covers_host && reads && allocation != nullptr && allocation->host_visible())
-    m_tasks.observe_host(launch);
+  if (op.covers_host && allocation != nullptr && allocation->host_visible()) {
+    if (reads) m_tasks.observe_host(launch);
+    if (access.writing != 0) launch.released_to_host |= launch.fenced_for_host || cpu::releases(op.order);
+  }
 
   const bool fine_order = access.grid().kernel.features.fine_order;
   auto* state = access.region.attachments.find<RegionOrder>();

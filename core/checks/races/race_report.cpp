@@ -56,6 +56,18 @@ Location locate(const Party& party) {
       party.host != nullptr ? cpu::HostCall{"the host", *party.host} : party.task->request.call, role);
 }
 
+bool checks_guess(const Party& load, const Party& swap) {
+  return load.launch != nullptr && swap.launch != nullptr && site_of(load).op->is_guess &&
+         site_of(swap).op->is_compare_exchange();
+}
+
+/// The toolkit builds atomicAdd for bfloat16 this way, before sm_90.
+bool is_librarys_guess(const Party& party) {
+  const cpu::Site site = site_of(party);
+  const auto frames = frames_of(site);
+  return site.op->is_guess && findings::is_library_code({site.kernel(), frames});
+}
+
 /// Within one launch. CUB's volatile accesses are its relaxed atomics.
 bool is_intended(const Party& earlier, const Party& later, Excuse excuse) {
   const auto first = frames_of(site_of(earlier)), second = frames_of(site_of(later));
@@ -108,6 +120,11 @@ std::string advise_within_launch(const Party& earlier, const Party& later, Excus
 }
 
 std::string advise(Kind kind, const Party& earlier, const Party& later, Excuse excuse) {
+  if (kind == Kind::host_race && earlier.launch != nullptr &&
+      earlier.launch->signalled_at != cpu::Task::never) {
+    return "The host has seen a flag from this launch, but a flag can overtake the writes before it. Put "
+           "__threadfence_system() between them, or wait for the stream.";
+  }
   if (kind == Kind::host_race) {
     return "Launches and asynchronous copies return before they have run. Wait for the stream, or for an "
            "event, before the host touches memory that they use.";
@@ -117,6 +134,10 @@ std::string advise(Kind kind, const Party& earlier, const Party& later, Excuse e
                ? "Nothing makes the freeing thread wait for the other. Put a barrier before the free."
                : "A stream-ordered allocation lives only between two points of a stream, and nothing keeps "
                  "this use between them. Order the streams with cudaEventRecord and cudaStreamWaitEvent.";
+  }
+  if (excuse == Excuse::checked_guess) {
+    return "The compare-and-swap checks what the plain load read, so a stale value only costs a retry. The "
+           "compiler may still repeat or split that load: make it with cuda::atomic_ref.";
   }
   if (kind != Kind::stream_race) return advise_within_launch(earlier, later, excuse);
   if (is_nearly_synchronous(earlier) || is_nearly_synchronous(later)) {
@@ -153,6 +174,7 @@ std::string name_place(const cpu::Region& region, std::size_t offset, const Part
 void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,
                  const Party& later, Excuse excuse) {
   const Kind kind = kind_of(region, earlier, later);
+  if (checks_guess(earlier, later) || checks_guess(later, earlier)) excuse = Excuse::checked_guess;
   const bool doubtful =
       kind == Kind::stream_race && (is_nearly_synchronous(earlier) || is_nearly_synchronous(later));
   const bool mild = excuse != Excuse::none || doubtful;
@@ -165,6 +187,8 @@ void report_race(Journal& journal, const cpu::Region& region, std::size_t offset
       kind,   mild ? Severity::warning : Severity::error,  site_of(earlier), site_of(later),
       detail, within_launch ? reach_of(earlier, later) : 0};
   journal.sight(key, [&](Finding& finding) {
+    if (excuse == Excuse::checked_guess && (is_librarys_guess(earlier) || is_librarys_guess(later)))
+      return false;
     if (within_launch && is_intended(earlier, later, excuse)) return false;
     const std::string place = name_place(region, offset, earlier, later);
     finding.message = kind != Kind::use_after_free

@@ -19,7 +19,7 @@ struct Party {
 };
 
 /// What makes a race a warning.
-enum class Excuse : std::uint8_t { none, equal_stores, volatile_access };
+enum class Excuse : std::uint8_t { none, equal_stores, volatile_access, checked_guess };
 
 /// Two conflicting accesses to the byte at `offset` that nothing orders. The parties decide the kind.
 void report_race(Journal& journal, const cpu::Region& region, std::size_t offset, const Party& earlier,

@@ -125,7 +125,7 @@ void TaskRaces::host_access(const cpu::Span& span, bool writes, const findings::
     history->for_each(span.offset, span.offset + span.bytes, [&](std::size_t word, Record record) {
       if (record.warp() < m_log.horizon() || !(writes || record.writes())) return;
       LoggedLaunch& launch = m_log.launch_of(record.warp());
-      if (m_log.precedes_host(*launch.task)) return;
+      if (m_log.precedes_host(launch, record)) return;
       if (!op_of(launch, record).covers_host) {
         report_race(m_journal, region, word * 4 + std::countr_zero(record.bytes()),
                     Party::thread(launch, record), mine);
@@ -154,7 +154,7 @@ bool TaskRaces::is_in_use(const cpu::Span& span, bool host_writes) const {
       history != nullptr && !used && !m_log.all().empty()) {
     history->for_each(span.offset, span.offset + span.bytes, [&](std::size_t, Record record) {
       used = used || ((host_writes || record.writes()) && record.warp() >= m_log.horizon() &&
-                      !m_log.precedes_host(*m_log.launch_of(record.warp()).task));
+                      !m_log.precedes_host(m_log.launch_of(record.warp()), record));
     });
   }
   return used;

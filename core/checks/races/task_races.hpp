@@ -3,8 +3,9 @@
 // is held against both.
 //
 // A flag orders coarsely here. Once the host has read a word that a launch writes strongly, all of that
-// launch counts as before the host. Once a launch polls a word that the host or a copy can write, what they
-// have done so far counts as before all of the launch.
+// launch counts as before the host; its plain writes only if some thread fenced at system scope first. Once a
+// launch polls a word that the host or a copy can write, what they have done so far counts as before all of
+// it.
 #pragma once
 
 #include <deque>

@@ -188,9 +188,7 @@ void Definedness::step(const cpu::Step& whole, bool reports) {
   for (const unsigned lane : EachLane(registers->undefined(op.guard) & whole.lanes)) {
     const Tag tag = registers->get(op.guard, 1, lane).tag;
     const cpu::Step thread = with_lanes(whole, cpu::lane_bit(lane));
-    const bool is_scratch = m_origins.is_library_scratch(tag);
-    if (!(is_scratch || m_origins.is_absent_lane(tag)) ||
-        !open_selection(*registers, thread, tag, is_scratch))
+    if (!open_selection(*registers, thread, tag, m_origins.is_library_scratch(tag)))
       require(*registers, thread, op.guard, 1, Use::branch, reports);
   }
   const auto require_source = [&](unsigned index, Use use) {

@@ -1,7 +1,7 @@
 // CUB runs operators on scratch that it has not written, and throws the results away. The optimiser turns
 // a choice within such an operator into a selection, but -G leaves it a branch. A branch on such scratch
 // is therefore followed as a selection: all that its arms write is undefined, and is reported if it matters.
-// So is a branch on a value from an absent lane, if its arms only compute.
+// So is any other branch whose arms only compute, such as those within erff or powf.
 // What a function called from an arm stores counts as defined.
 #pragma once
 

@@ -50,6 +50,7 @@ void decode_fence(const Decoding& decoding) {
   Op& op = decoding.builder.append(Code::fence);
   op.order = decoding.order(Order::acquire_release);
   op.scope = decoding.scope();
+  op.covers_host = decoding.has("sys");
   decoding.routine.features.fine_order = true;
 }
 

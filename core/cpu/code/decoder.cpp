@@ -6,6 +6,7 @@
 #include "cpu/code/liveness.hpp"
 #include "cpu/code/polling_analysis.hpp"
 #include "cpu/code/register_allocation.hpp"
+#include "cpu/code/retry_loops.hpp"
 #include "cpu/code/working_loops.hpp"
 
 namespace heisen::cpu {
@@ -127,6 +128,7 @@ void decode(Routine& routine, Program& program) {
   routine.stack_bytes = static_cast<std::uint32_t>(align_up(routine.stack_bytes, 16));
   const std::vector<VirtualRegister> registers = builder.finish();
   mark_polling_reads(routine, registers.size());
+  mark_guesses(routine, registers.size());
   mark_working_loops(routine);
   analyze_liveness(routine, registers);
   routine.features.sees_schedule = std::ranges::any_of(

@@ -136,6 +136,7 @@ struct Op {
   bool may_poll = false;           ///< A strong read whose value may keep a loop going.
   bool reads_flag = false;         ///< A strong read of a location that a loop in this routine waits on.
   bool discards_result = false;    ///< An atomic whose old value nothing reads.
+  bool is_guess = false;           ///< A plain load that a compare-and-swap loop starts from.
   bool repeats_work = false;       ///< The backward branch of a loop that does more than wait.
   std::uint32_t used_bytes = ~0U;  ///< The bytes of a widened load that the source reads.
 
@@ -149,6 +150,9 @@ struct Op {
   Slot source(unsigned index) const { return rows[results + index]; }
   unsigned source_bits(unsigned index) const { return bits[results + index]; }
   bool is_strong_read() const { return code == Code::atomic || (code == Code::load && order != Order::weak); }
+  bool is_compare_exchange() const {
+    return code == Code::atomic && kind<AtomicKind>() == AtomicKind::compare_exchange;
+  }
   unsigned access_bytes() const { return element_bytes * elements; }
 };
 

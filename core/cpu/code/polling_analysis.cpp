@@ -4,43 +4,10 @@
 #include <set>
 
 #include "cpu/code/loops.hpp"
+#include "cpu/code/slice.hpp"
 
 namespace heisen::cpu {
 namespace {
-
-/// The registers from whose values those of some others are computed.
-class Slice {
- public:
-  Slice(const Routine& routine, std::size_t register_count)
-      : m_writers(register_count), m_members(register_count) {
-    for (const Op& op : routine.ops) {
-      if (op.code == Code::load || op.code == Code::atomic) continue;
-      for (unsigned row = 0; row < op.results; ++row) m_writers[op.rows[row] / 2].push_back(&op);
-    }
-  }
-
-  void add(Slot root) {
-    for (std::vector<Slot> pending{root}; !pending.empty();) {
-      const Slot slot = pending.back();
-      pending.pop_back();
-      if (is_constant(slot) || m_members[slot / 2]) continue;
-      m_members[slot / 2] = true;
-      for (const Op* op : m_writers[slot / 2]) {
-        pending.push_back(op->guard);
-        pending.insert(pending.end(), op->rows.begin() + op->results, op->rows.begin() + op->row_count);
-      }
-    }
-  }
-
-  bool holds_result_of(const Op& op) const {
-    return std::any_of(op.rows.begin(), op.rows.begin() + op.results,
-                       [&](Slot slot) { return m_members[slot / 2]; });
-  }
-
- private:
-  std::vector<std::vector<const Op*>> m_writers;
-  std::vector<bool> m_members;
-};
 
 void mark_flags(Routine& routine, const Slice& steering, const std::vector<OpRange>& loops) {
   std::set<std::pair<Slot, std::int64_t>> awaited;
@@ -60,9 +27,7 @@ void mark_flags(Routine& routine, const Slice& steering, const std::vector<OpRan
 void mark_polling_reads(Routine& routine, std::size_t register_count) {
   if (std::ranges::none_of(routine.ops, &Op::is_strong_read)) return;
   Slice steering(routine, register_count);
-  for (const Op& op : routine.ops) {
-    if (op.code == Code::branch || op.code == Code::ret || op.code == Code::exit) steering.add(op.guard);
-  }
+  steering.add_branches();
   const std::vector<OpRange> loops = find_loops(routine);
   mark_flags(routine, steering, loops);
 

@@ -71,6 +71,22 @@ __global__ void would_give_up_later(Memory m) {
   }
 }
 
+// rule backs_off_for_ever: deadlock error
+template <bool Fixed>
+__global__ void backs_off_for_ever(Memory m) {
+  for (unsigned pause = 8; atomicCAS(m.flags, 0, 1) != 0; pause = min(pause * 2, 256U))  // BUG
+    __nanosleep(pause);
+  if (Fixed) atomicExch(m.flags, 0);
+}
+
+// rule warp_votes_on_its_flags: clean
+__global__ void warp_votes_on_its_flags(Memory m) {
+  volatile int* flags = m.flags;
+  if (blockIdx.x == 0) flags[threadIdx.x] = 1;
+  while (__any_sync(whole_warp, flags[threadIdx.x] == 0)) {
+  }
+}
+
 // rule locks_in_either_order: deadlock error
 template <bool Fixed>
 __global__ void locks_in_either_order(Memory m) {
@@ -145,13 +161,14 @@ __global__ void waits_for_the_clock(Memory) {
 }
 
 int main(int argc, char** argv) {
-  return run_rule(argc, argv,
-                  {RULE(barrier_in_each_branch, 2, 64), CLEAN(unaligned_barriers_may_differ, 1, 64),
-                   CLEAN(exit_before_barrier, 1, 96), RULE(caller_outside_mask, 1, 32),
-                   RULE(value_from_absent_lane, 1, 20), RULE(lanes_wait_elsewhere, 1, 32),
-                   RULE(flag_never_set, 2, 64), RULE(would_give_up_later, 1, 1),
-                   RULE(locks_in_either_order, 2, 1), RULE(waits_for_a_later_block, 20, 1024),
-                   RULE(different_barrier_numbers, 1, 64), CLEAN(long_wait_for_real_work, 2, 32),
-                   CLEAN(long_loop_over_one_volatile, 1, 32), CLEAN(search_with_early_out, 2, 32),
-                   CLEAN(absent_lanes_only_feed_unused_ones, 1, 16), CLEAN(waits_for_the_clock, 1, 1)});
+  return run_rule(
+      argc, argv,
+      {RULE(barrier_in_each_branch, 2, 64), CLEAN(unaligned_barriers_may_differ, 1, 64),
+       CLEAN(exit_before_barrier, 1, 96), RULE(caller_outside_mask, 1, 32),
+       RULE(value_from_absent_lane, 1, 20), RULE(lanes_wait_elsewhere, 1, 32), RULE(flag_never_set, 2, 64),
+       RULE(would_give_up_later, 1, 1), RULE(backs_off_for_ever, 2, 1), CLEAN(warp_votes_on_its_flags, 2, 32),
+       RULE(locks_in_either_order, 2, 1), RULE(waits_for_a_later_block, 20, 1024),
+       RULE(different_barrier_numbers, 1, 64), CLEAN(long_wait_for_real_work, 2, 32),
+       CLEAN(long_loop_over_one_volatile, 1, 32), CLEAN(search_with_early_out, 2, 32),
+       CLEAN(absent_lanes_only_feed_unused_ones, 1, 16), CLEAN(waits_for_the_clock, 1, 1)});
 }

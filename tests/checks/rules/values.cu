@@ -200,6 +200,15 @@ __global__ void managed_data_equal_to_the_fill(Memory m) {
   m.out[0] = values[7] / 3;
 }
 
+// rule math_function_of_unwritten: uninitialized-read error
+template <bool Fixed>
+__global__ void math_function_of_unwritten(Memory m) {
+  const float x = __int_as_float(m.fresh[rank()]);  // BUG
+  m.flags[rank()] = __float_as_int(erff(x) + powf(x, 1.5F) + tanhf(x));
+  __syncwarp();
+  if (!Fixed) m.out[rank()] = m.flags[31 - rank()];
+}
+
 __device__ int module_counter;
 
 // rule module_variable: clean
@@ -231,5 +240,6 @@ int main(int argc, char** argv) {
                    RULE(managed_beyond_what_the_host_wrote, 1, 32),
                    RULE(managed_bytes, 1, 32),
                    CLEAN(managed_data_equal_to_the_fill, 1, 1),
+                   RULE(math_function_of_unwritten, 1, 32),
                    CLEAN(module_variable, 1, 32)});
 }

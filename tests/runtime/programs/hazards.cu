@@ -20,6 +20,16 @@ __global__ void wait_for_flag(const volatile int* flag) {
   }
 }
 
+enum class Fence { none, device, system, system_too_late };
+
+__global__ void publish(int* result, volatile int* flag, Fence fence) {
+  if (result != nullptr) *result = 42;
+  if (fence == Fence::device) __threadfence();
+  if (fence == Fence::system) __threadfence_system();
+  *flag = 1;
+  if (fence == Fence::system_too_late) __threadfence_system();
+}
+
 namespace {
 
 constexpr std::size_t bytes = 32 * sizeof(int);
@@ -43,6 +53,42 @@ void managed_variable_read_early() {
   step_progress<<<1, 1>>>();
   wait_if_fixed();
   sink = progress;  // managed_variable_read_early
+  finish();
+}
+
+int* published_with(Fence fence) {
+  int* result = pinned_zeros();
+  volatile int* flag = pinned_zeros();
+  publish<<<1, 1>>>(result, flag, fixed ? Fence::system : fence);
+  while (*flag == 0) {
+  }
+  return result;
+}
+
+void flag_without_fence() {
+  sink = *published_with(Fence::none);  // flag_without_fence
+  finish();
+}
+
+void flag_after_device_fence() {
+  sink = *published_with(Fence::device);  // flag_after_device_fence
+  finish();
+}
+
+void flag_before_its_fence() {
+  sink = *published_with(Fence::system_too_late);  // flag_before_its_fence
+  finish();
+}
+
+void flag_from_wrong_stream() {
+  int* result = pinned_zeros();
+  volatile int* flag = pinned_zeros();
+  cudaStream_t used = new_stream(), other = new_stream();
+  fill<<<1, 32, 0, used>>>(result, 1);
+  publish<<<1, 1, 0, fixed ? used : other>>>(nullptr, flag, Fence::none);
+  while (*flag == 0) {
+  }
+  sink = *result;  // flag_from_wrong_stream
   finish();
 }
 
@@ -306,6 +352,10 @@ int main(int argc, char** argv) {
   return run_case(argc, argv,
                   {CASE(pinned_source_reused),
                    CASE(managed_variable_read_early),
+                   CASE(flag_without_fence),
+                   CASE(flag_after_device_fence),
+                   CASE(flag_before_its_fence),
+                   CASE(flag_from_wrong_stream),
                    CASE(wrong_stream_awaited),
                    CASE(one_element_too_far),
                    CASE(file_read_into_source),
