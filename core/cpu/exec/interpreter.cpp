@@ -144,6 +144,10 @@ std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& str
   return steps;
 }
 
+bool can_lead(const Warp& warp, LaneMask leading) {
+  return std::ranges::any_of(warp.ready, [=](const Strand& strand) { return (strand.lanes & leading) != 0; });
+}
+
 /// Holds back all but the leading lanes for this turn.
 void let_lanes_lead(Warp& warp, LaneMask leading) {
   for (std::size_t index = 0, count = warp.ready.size(); index < count; ++index) {
@@ -174,8 +178,9 @@ void resume_strands(Warp& warp, bool all) {
 
 std::uint32_t run_turn(Environment& environment, Warp& warp, const Turn& turn) {
   // Code that asks which lanes are active expects those that took the same branches.
-  const bool splits = turn.leading_lanes != 0 && !warp.block->grid->kernel.features.active_mask &&
-                      !warp.polls.watching() && warp.steps_alone < longest_run_alone / 2;
+  const bool splits = turn.leading_lanes != 0 && can_lead(warp, turn.leading_lanes) &&
+                      !warp.block->grid->kernel.features.active_mask && !warp.polls.watching() &&
+                      warp.steps_alone < longest_run_alone / 2;
   if (splits) let_lanes_lead(warp, turn.leading_lanes);
   std::uint32_t left = turn.steps;
   while (left != 0) {
