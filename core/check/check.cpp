@@ -143,8 +143,8 @@ class Check {
           for (std::size_t index = 0; !m_options.stop_requested() && (index = next++) < slots.size();) {
             slots[index] = run_program(request, settings_for_run(share.first + index));
             m_provoked.learn(*slots[index]);
-            if (share.first + index > 0) continue;
-            pass_output_on(*slots[0]);
+            if (share.first + index == 0) pass_output_on(*slots[0]);
+            std::string().swap(slots[index]->error_output);  // Runs are compared by standard output alone.
           }
         });
     std::vector<ProgramRun> runs;

@@ -20,9 +20,12 @@ constexpr int modelled_architecture = 90;
 
 std::string find_nvcc() {
   const os::Environment environment;
-  for (const std::string& name :
-       {environment.get("CUDACXX"), std::string("nvcc"), environment.get("CUDA_HOME") + "/bin/nvcc",
-        std::string("/usr/local/cuda/bin/nvcc"), std::string(HEISEN_NVCC)}) {
+  if (const std::string chosen = environment.get("CUDACXX"); !chosen.empty()) {
+    if (const auto path = os::find_program(chosen)) return *path;
+    throw std::runtime_error(fmt::format("CUDACXX is '{}', which is not a program that can be run", chosen));
+  }
+  for (const std::string& name : {std::string("nvcc"), environment.get("CUDA_HOME") + "/bin/nvcc",
+                                  std::string("/usr/local/cuda/bin/nvcc"), std::string(HEISEN_NVCC)}) {
     if (const auto path = os::find_program(name)) return *path;
   }
   throw std::runtime_error("nvcc is needed to compile a .cu file: put it on PATH, or name it in CUDACXX");
@@ -98,6 +101,10 @@ CompiledSource::CompiledSource(const CheckOptions& options, Backend backend)
   restore_paths(words);
   if (status->code != 0 || status->signal != 0) {
     throw std::runtime_error(fmt::format("nvcc could not compile {}:\n{}", file, os::trim(words)));
+  }
+  if (access(m_program.c_str(), X_OK) != 0) {
+    throw std::runtime_error(fmt::format(
+        "nvcc made no program of {}: take flags such as -o, -c and -ptx out of --nvcc-flags", file));
   }
   for (const std::string_view line : os::lines_of(words))
     os::write_all(STDERR_FILENO, os::printable(line) + '\n');

@@ -25,8 +25,8 @@ class AllChecks : public cpu::Observer {
   void unsupported(const cpu::Step& step, const std::string& what) override {
     report_unsupported(journal, step, what);
   }
-  void budget_spent(std::uint64_t steps) override {
-    journal.add_gap(fmt::format("the step budget of {} warp-instructions ran out", steps));
+  void budget_spent(std::uint64_t steps, std::span<const std::unique_ptr<cpu::Grid>> running) override {
+    report_spent_budget(journal, steps, running);
   }
   void task_uses_freed(cpu::Task& task, const cpu::Allocation& allocation) override {
     report_task_using_freed(journal, task, allocation);

@@ -54,6 +54,22 @@ void collect(const cpu::Deadlock& deadlock, cpu::Block& block, std::vector<Waite
   }
 }
 
+/// " in reduce at main.cu:12", or nothing when no thread can run.
+std::string name_running_place(std::span<const std::unique_ptr<cpu::Grid>> grids) {
+  for (const auto& grid : grids) {
+    for (const cpu::Block& block : grid->blocks) {
+      if (block.live_warps == 0) continue;
+      const auto warp =
+          std::ranges::find_if(block.warps, [](const cpu::Warp& each) { return !each.ready.empty(); });
+      if (warp == block.warps.end()) continue;
+      const Location place = locate_site(warp->ready.front().site(), &grid->task, "");
+      return " in " + place.kernel +
+             (place.file.empty() ? "" : fmt::format(" at {}:{}", place.file, place.line));
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 void report_deadlock(Journal& journal, const cpu::Deadlock& deadlock) {
@@ -87,6 +103,12 @@ void report_deadlock(Journal& journal, const cpu::Deadlock& deadlock) {
                               "Check the barriers' numbers and thread counts.";
   for (const auto& grid : deadlock.grids) add_context(finding, locate_launch(grid->task));
   journal.add(std::move(finding));
+}
+
+void report_spent_budget(Journal& journal, std::uint64_t steps,
+                         std::span<const std::unique_ptr<cpu::Grid>> running) {
+  journal.add_gap(
+      fmt::format("the step budget of {} warp-instructions ran out{}", steps, name_running_place(running)));
 }
 
 }  // namespace heisen::checks

@@ -153,7 +153,7 @@ Progress Device::run(const Ticket& ticket, std::uint64_t steps) {
       if (!executed) return Progress::stalled;
       machine.steps += *executed;
       if (budget == 0 || machine.steps - machine.steps_at_restart <= budget) continue;
-      machine.environment.observer->budget_spent(budget);
+      machine.dispatcher->report_budget_spent(budget);
       throw Halted{Halt::budget_spent};
     }
   } catch (const Halted& halted) {

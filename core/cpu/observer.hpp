@@ -83,7 +83,7 @@ class Observer {
   virtual void lanes_never_came(const Warp&, const Strand& /*waiting*/, LaneMask /*missing*/) {}
   virtual void deadlock(const Deadlock&) {}
   virtual void unsupported(const Step&, const std::string& /*what*/) {}
-  virtual void budget_spent(std::uint64_t /*steps*/) {}
+  virtual void budget_spent(std::uint64_t /*steps*/, std::span<const std::unique_ptr<Grid>> /*running*/) {}
   /// A task other than a launch finds its memory freed.
   virtual void task_uses_freed(Task&, const Allocation&) {}
   virtual void freed_twice(const Allocation&, const HostCall&) {}

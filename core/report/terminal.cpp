@@ -69,11 +69,33 @@ Evidence worth_showing(const VariantResult& variant) {
   return shown;
 }
 
-void add_details(TerminalText& out, Settings settings) {
-  for (const auto& [scenario, variant] : worth_explaining(settings)) {
-    const Evidence shown = worth_showing(variant);
-    if (shown == Evidence{.suppressed = shown.suppressed}) continue;
-    out.line({{fmt::format("--- {}, {}", title_of(scenario), variant.name), Tone::faint}});
+struct Section {
+  std::string title;
+  Evidence shown;
+  std::size_t others = 0;  ///< Later variants of which just the same is to be said.
+};
+
+std::vector<Section> sections_of(const std::vector<Settings>& scenarios) {
+  std::vector<Section> sections;
+  for (const Settings settings : scenarios) {
+    for (const auto& [scenario, variant] : worth_explaining(settings)) {
+      const Evidence shown = worth_showing(variant);
+      if (shown == Evidence{.suppressed = shown.suppressed}) continue;
+      if (!sections.empty() && shown.findings.empty() && sections.back().shown == shown) {
+        ++sections.back().others;
+      } else {
+        sections.push_back({fmt::format("{}, {}", title_of(scenario), variant.name), shown});
+      }
+    }
+  }
+  return sections;
+}
+
+void add_details(TerminalText& out, const std::vector<Settings>& scenarios) {
+  for (const auto& [title, shown, others] : sections_of(scenarios)) {
+    const std::string more =
+        others == 0 ? "" : ", and " + os::counted(others, "more variant", "more variants");
+    out.line({{fmt::format("--- {}{}", title, more), Tone::faint}});
     out.evidence(shown);
     if (!out.text().ends_with("\n\n")) out.line();
   }
@@ -93,7 +115,7 @@ std::string terminal_report(const Result& result, bool colour) {
   TerminalText out(colour);
   // The tables come last, where they are still on the screen.
   const std::vector<Settings> scenarios = group_scenarios(result);
-  for (const Settings settings : scenarios) add_details(out, settings);
+  add_details(out, scenarios);
   for (const Settings settings : scenarios) add_table(out, settings);
   out.evidence(result);
   add_summary(out, result);

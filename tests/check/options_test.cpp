@@ -87,6 +87,7 @@ TEST_CASE("a program that never ends is inconclusive, and what it showed before 
   const Shell shell;
   shell.refuses(check + "--timeout 0.2" + tally + "for-ever", 4, "had not ended after 0.2 s");
   shell.refuses(check + "--step-budget 10000" + tally + "for-ever", 4, "step budget of 10000");
+  shell.refuses(check + "--step-budget 10000" + tally + "for-ever", 4, "ran out in count_for_ever at ");
   CHECK(checked(shell, "--step-budget 10000" + tally + "racy-for-ever").kinds() == "global-race");
   const Checked cut = checked(shell, "--timeout 2" + tally + "racy-for-ever");
   REQUIRE(cut.kinds() == "global-race");
@@ -109,4 +110,7 @@ TEST_CASE("a .cu file is compiled, whatever its path holds, and with the user's 
   shell.refuses("echo '#error unfinished' > 'a b.cu'; " + check + "'a b.cu'", 3,
                 "a b.cu:1:2: error: #error unfinished");
   shell.refuses(check + "--nvcc-flags=-G" + tally, 2, "needs a .cu file");
+  shell.must("echo 'int main() {}' > empty.cu");
+  shell.refuses("CUDACXX=/nowhere/nvcc " + check + "empty.cu", 3, "CUDACXX is '/nowhere/nvcc'");
+  shell.refuses(check + "--nvcc-flags=-ptx empty.cu", 3, "nvcc made no program of empty.cu");
 }

@@ -40,6 +40,16 @@ std::string output_of(const std::string& command) {
 
 }  // namespace
 
+TEST_CASE("the terminal says once what holds for many variants in a row") {
+  const Evidence stopped{.gaps = {"it was stopped"}};
+  Result result;
+  result.scenarios = {{"first", "", "", {}, {}, {{stopped, "a"}, {stopped, "b"}}},
+                      {"second", "", "", {}, {}, {{stopped, "c"}, {Evidence{.gaps = {"it ran late"}}, "d"}}}};
+  CHECK(terminal_report(result, false)
+            .starts_with("--- first, a, and 2 more variants\nnot checked: it was stopped\n\n"
+                         "--- second, d\nnot checked: it ran late\n\n"));
+}
+
 TEST_CASE("markup escapes what is put into it, once") {
   const report::Markup inner("<b>{}</b>", "<i a=\"1\" b='2'>&{}\x1b\xff\xef\xbf\xbf\né");
   CHECK(report::Markup("<p>{}{}</p>", inner, 5).text() ==

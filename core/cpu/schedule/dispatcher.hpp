@@ -31,6 +31,7 @@ class Dispatcher {
   /// Gives one turn and returns the instructions executed; empty when nothing can run. Throws Halted.
   std::optional<std::uint32_t> take_turn();
   void report_deadlock();
+  void report_budget_spent(std::uint64_t steps) { m_environment.observer->budget_spent(steps, m_grids); }
 
  private:
   void start(Task& task);

@@ -25,7 +25,9 @@ class Rehearsal final : public Observer {
   }
   void unsupported(const Step& /*step*/, const std::string& what) override { problem = "reaching " + what; }
   void deadlock(const Deadlock& /*deadlock*/) override { problem = "a deadlock"; }
-  void budget_spent(std::uint64_t /*steps*/) override { problem = "running past the step budget"; }
+  void budget_spent(std::uint64_t /*steps*/, std::span<const std::unique_ptr<Grid>> /*running*/) override {
+    problem = "running past the step budget";
+  }
 
   std::optional<std::string> problem;
 };
@@ -49,7 +51,7 @@ std::uint64_t run_alone(const Request& launch, Environment& environment, const S
       }
       steps += *executed;
       if (step_budget == 0 || steps <= step_budget) continue;
-      environment.observer->budget_spent(step_budget);
+      dispatcher.report_budget_spent(step_budget);
       break;
     }
   } catch (const Halted&) {
