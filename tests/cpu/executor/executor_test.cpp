@@ -100,9 +100,9 @@ TEST_CASE("a race is shown between its furthest threads, with the launch and the
 }
 
 TEST_CASE("without line information a race is still reported, and the flag named") {
-  const Finding race = check_program(options_for("increment", "bare")).findings.at(0);
-  CHECK(race.kind == Kind::global_race);
-  CHECK(contains(race.advice, "-lineinfo"));
+  const Result result = check_program(options_for("increment", "bare"));
+  CHECK(result.findings.at(0).kind == Kind::global_race);
+  CHECK(contains(result.notes.back(), "-lineinfo"));
 }
 
 TEST_CASE("PTX for a newer target runs") { CHECK(status_of(options_for("heap", "newer")) == 42); }
