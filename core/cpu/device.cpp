@@ -149,7 +149,7 @@ Progress Device::run(const Ticket& ticket, std::uint64_t steps) {
   try {
     while (ticket ? !ticket->ended : machine.tasks.has_unfinished()) {
       if (steps != 0 && machine.steps - start >= steps) return Progress::unfinished;
-      const std::optional<std::uint32_t> executed = machine.dispatcher->take_turn();
+      const std::optional<std::uint64_t> executed = machine.dispatcher->take_turn();
       if (!executed) return Progress::stalled;
       machine.steps += *executed;
       if (budget == 0 || machine.steps - machine.steps_at_restart <= budget) continue;

@@ -17,21 +17,17 @@ std::string role_of(Record record, const cpu::Op& op) {
 }  // namespace
 
 std::optional<std::uint32_t> LoggedLaunch::intern(const Stamp& stamp) {
-  constexpr unsigned recent_bits = 10, worth_caching = 4;
+  constexpr unsigned worth_caching = 4;
   if (m_recent.empty() && stamps.size() >= worth_caching && warp_count >= 64)
     m_recent.resize(1 << recent_bits);
-  std::uint32_t uncached = 0;
-  const std::size_t hash = KeyHash()({stamp.site, stamp.time}) * 0x9E3779B97F4A7C15;
-  std::uint32_t& recent = m_recent.empty() ? uncached : m_recent[hash >> (64 - recent_bits)];
-  if (recent < stamps.size() && stamps[recent].site == stamp.site && stamps[recent].time == stamp.time)
-    return recent;
   const auto [entry, is_new] = m_index.try_emplace({stamp.site, stamp.time}, stamps.size());
   if (entry->second >= Record::stamp_limit) {
     m_index.erase(entry);
     return std::nullopt;
   }
   if (is_new) stamps.push_back(stamp);
-  return recent = entry->second;
+  if (!m_recent.empty()) m_recent[place_in_cache(stamp.site, stamp.time)] = entry->second;
+  return entry->second;
 }
 
 cpu::LaneMask LoggedLaunch::lanes_of(Record record) const {

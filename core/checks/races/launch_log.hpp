@@ -42,6 +42,13 @@ struct LoggedLaunch {
   std::vector<cpu::Ticket> polled_tasks{};
 
   bool has_warp(WarpId warp) const { return warp - first_warp < warp_count; }
+  /// The stamp's index if it was used lately, or else `Record::stamp_limit`.
+  std::uint32_t find_recent(cpu::Site site, Time time) const {
+    const std::uint32_t index = m_recent.empty() ? Record::stamp_limit : m_recent[place_in_cache(site, time)];
+    return index < stamps.size() && stamps[index].site == site && stamps[index].time == time
+               ? index
+               : Record::stamp_limit;
+  }
   /// Empty when there are more than a record can number.
   std::optional<std::uint32_t> intern(const Stamp& stamp);
   /// The lanes behind a record.
@@ -56,6 +63,11 @@ struct LoggedLaunch {
       return cpu::SiteHash()(key.first) + key.second * 0x9E3779B1ULL;
     }
   };
+  static constexpr unsigned recent_bits = 10;
+  static std::size_t place_in_cache(cpu::Site site, Time time) {
+    return KeyHash()({site, time}) * 0x9E3779B97F4A7C15 >> (64 - recent_bits);
+  }
+
   std::unordered_map<std::pair<cpu::Site, Time>, std::uint32_t, KeyHash> m_index;
   std::vector<std::uint32_t> m_recent;  ///< A direct-mapped cache in front of the index.
 };

@@ -95,9 +95,11 @@ std::optional<std::uint32_t> RaceDetector::stamp(LoggedLaunch& launch, const cpu
 
 void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes) {
   const cpu::Op& op = access.op;
-  const auto index = stamp(view.launch, access, view.order.time(access.warp.index));
-  if (!index) return;
-  const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), *index);
+  const Time now = view.order.time(access.warp.index);
+  std::uint32_t index = view.launch.find_recent(access.site(), now);
+  if (index == Record::stamp_limit) index = stamp(view.launch, access, now).value_or(index);
+  if (index == Record::stamp_limit) return;
+  const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), index);
   const unsigned bytes = op.access_bytes();
   History& history = history_of(access.region);
   const RegionOrder* ranges = access.region.attachments.find<RegionOrder>() != nullptr

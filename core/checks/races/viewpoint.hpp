@@ -13,13 +13,14 @@ class Viewpoint {
       : launch(own_launch), order(block), m_log(log), m_index(warp), m_warp(block.first_warp() + warp) {}
 
   /// Whether the recorded access happens before what the lane does now.
-  bool follows(Record record, unsigned lane) {
+  [[gnu::always_inline]] bool follows(Record record, unsigned lane) {
     if (!launch.has_warp(record.warp())) return follows_other_launch(record, lane);
     const Stamp& stamp = launch.stamps[record.stamp()];
     if (order.is_settled(record.warp(), stamp.time)) return true;
     if (record.warp() == m_warp) {
       if (order.is_warp_synchronized(m_index, stamp.time)) return true;
       if (stamp.lane_shift == 2 && record.lane() == lane) return true;
+      if (stamp.lane_shift == 2 && !order.has_acquired(m_index)) return false;
       lane_mattered |= stamp.lane_shift != 2;
     } else if (!order.has_acquired(m_index)) {
       return false;
@@ -30,8 +31,9 @@ class Viewpoint {
   bool follows(const cpu::Task& task, unsigned lane);
 
   /// 0 for lanes of one warp, 1 for warps of one block, 2 beyond. Both are of this launch.
-  unsigned distance(Record one, Record other) const {
+  [[gnu::always_inline]] unsigned distance(Record one, Record other) const {
     if (one.warp() == other.warp()) return 0;
+    if (order.has_warp(other.warp())) return order.has_warp(one.warp()) ? 1 : 2;
     return (one.warp() - launch.first_warp) / launch.stride ==
                    (other.warp() - launch.first_warp) / launch.stride
                ? 1

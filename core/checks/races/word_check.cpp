@@ -1,9 +1,6 @@
 #include "checks/races/word_check.hpp"
 
 #include <algorithm>
-#include <utility>
-
-#include "cpu/vectorize.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -27,108 +24,7 @@ bool is_unobserved_write(Record record) { return is_strong_write(record) && !rec
 /// A strong read that has observed all the strong writes to its bytes.
 bool is_witness(Record record) { return record.is_strong() && !record.writes() && !record.overtaken(); }
 
-/// In place of the lane, only whether the record is the same thread's.
-[[gnu::always_inline]] inline std::uint64_t shape_of(Record old, Record mine) {
-  const bool is_own = ((old.bits() ^ mine.bits()) & 0xFFFFFFFF) == 0;
-  return (old.bits() & ~Record::lane_field) | (is_own ? std::uint64_t{1} : 0);
-}
-
-/// The lanes whose offset is that of the lane `Distance` below.
-template <unsigned Distance>
-[[gnu::always_inline]] inline cpu::LaneMask lanes_repeating(const cpu::PerLane<std::uint64_t>& offsets) {
-  std::uint64_t lanes = 0;
-  for (std::uint64_t lane = Distance; lane < cpu::warp_size; ++lane)
-    lanes |= std::uint64_t{offsets[lane] == offsets[lane - Distance]} << lane;
-  return static_cast<cpu::LaneMask>(lanes);
-}
-
 }  // namespace
-
-[[gnu::always_inline]] inline const WordCheck::Verdict* WordCheck::apply_known_verdict(std::size_t word,
-                                                                                       Record mine) {
-  const Cell cell = m_history.cell(word);
-  const std::uint64_t first = shape_of(cell.slots[0], mine), second = shape_of(cell.slots[1], mine),
-                      third = shape_of(cell.slots[2], mine), own = mine.bits() | Record::lane_field;
-  for (const Verdict& verdict : std::span(m_verdicts.data(), m_verdict_count)) {
-    const Pattern& pattern = verdict.pattern;
-    if (((pattern[0] ^ first) | (pattern[1] ^ second) | (pattern[2] ^ third) | (pattern[3] ^ own)) != 0)
-      continue;
-    for (const unsigned slot : cpu::EachLane(verdict.changed_slots))
-      m_history.plane(slot)[word] = Record(mine.bits() & verdict.take[slot]);
-    return &verdict;
-  }
-  return nullptr;
-}
-
-void WordCheck::check(std::size_t word, Record mine, unsigned lane) {
-  if (apply_known_verdict(word, mine) == nullptr) judge(word, mine, lane);
-}
-
-HEISEN_VECTORIZED void WordCheck::check_words(const cpu::PerLane<std::uint64_t>& offsets, cpu::LaneMask lanes,
-                                              Record access) {
-  const std::uint64_t whole_word = access.with(0, 15).bits();
-  // A broadcast mostly goes to neighbouring lanes, or to both halves of the warp.
-  const bool may_broadcast = lanes == cpu::all_lanes && !access.writes();
-  const cpu::LaneMask repeats_previous = may_broadcast ? lanes_repeating<1>(offsets) : 0;
-  const cpu::LaneMask repeats_half = may_broadcast ? lanes_repeating<16>(offsets) : 0;
-  for (cpu::LaneMask rest = lanes; rest != 0;) {
-    const unsigned lane = cpu::first_lane(rest);
-    rest &= rest - 1;
-    const Record mine(whole_word | lane);
-    const Verdict* verdict = apply_known_verdict(offsets[lane] / 4, mine);
-    if (verdict == nullptr) [[unlikely]] {
-      verdict = judge(offsets[lane] / 4, mine, lane);
-    }
-    if (verdict == nullptr || !verdict->holds_for_any_lane) continue;
-    const int run = std::countr_one(repeats_previous >> lane >> 1);
-    const cpu::LaneMask settled = ((cpu::LaneMask{2} << run) - 1) << lane;
-    rest &= ~(settled | (settled << 16 & repeats_half));
-  }
-}
-
-HEISEN_VECTORIZED void WordCheck::apply_in_step(const Verdict& verdict, std::size_t first_word, Record access,
-                                                cpu::PerLane<std::uint64_t>& done) {
-  const auto row = [&](unsigned slot) {
-    return reinterpret_cast<std::uint64_t*>(m_history.plane(slot) + first_word);
-  };
-  const std::uint64_t *first = row(0), *second = row(1), *third = row(2), whole_word = access.bits();
-  const Pattern pattern = verdict.pattern;
-  cpu::PerLane<std::uint64_t> fits;
-#pragma GCC ivdep
-  for (std::uint64_t lane = 0; lane < cpu::warp_size; ++lane) {
-    const Record mine(whole_word | lane);
-    const std::uint64_t difference = (pattern[0] ^ shape_of(Record(first[lane]), mine)) |
-                                     (pattern[1] ^ shape_of(Record(second[lane]), mine)) |
-                                     (pattern[2] ^ shape_of(Record(third[lane]), mine)) | done[lane];
-    fits[lane] = difference == 0 ? ~std::uint64_t{0} : 0;
-    done[lane] |= fits[lane];
-  }
-  for (const unsigned slot : cpu::EachLane(verdict.changed_slots)) {
-    std::uint64_t* records = row(slot);
-    const std::uint64_t take = verdict.take[slot];
-#pragma GCC ivdep
-    for (std::uint64_t lane = 0; lane < cpu::warp_size; ++lane)
-      records[lane] = (records[lane] & ~fits[lane]) | ((whole_word | lane) & take & fits[lane]);
-  }
-}
-
-void WordCheck::check_consecutive_words(std::size_t first_word, Record access) {
-  access = access.with(0, 15);
-  cpu::PerLane<std::uint64_t> done{};
-  for (unsigned lane = 0; lane < cpu::warp_size; ++lane) {
-    if (std::exchange(done[lane], 1) != 0) continue;
-    const Record mine(access.bits() | lane);
-    if (apply_known_verdict(first_word + lane, mine) != nullptr) continue;
-    const Verdict* verdict = judge(first_word + lane, mine, lane);
-    if (verdict != nullptr && lane < cpu::warp_size - 4) apply_in_step(*verdict, first_word, access, done);
-  }
-}
-
-bool WordCheck::is_dead(Record record) const {
-  if (record.warp() < m_horizon) return true;
-  return m_region.space == cpu::Space::shared &&
-         m_view.order.is_settled(record.warp(), m_view.launch.stamps[record.stamp()].time);
-}
 
 bool WordCheck::are_atomic_together(Record old, Record mine) const {
   if (!old.is_strong() || !mine.is_strong()) return false;
@@ -309,30 +205,6 @@ bool WordCheck::append_quickly(History::List& list, Record mine) {
     return remember(before, mine);
   }
   return nullptr;
-}
-
-/// Expresses the change as keeping, clearing or replacing each slot, if it is no more than that.
-const WordCheck::Verdict* WordCheck::remember(const Cell& before, Record mine) {
-  std::array<std::uint64_t, 3> take{};
-  unsigned changed_slots = 0;
-  bool placed = std::ranges::count(m_scratch, mine) == 0;
-  std::size_t accounted = placed ? 0 : 1;
-  for (unsigned slot = 0; slot < 3; ++slot) {
-    if (before.slots[slot] != mine && std::ranges::count(m_scratch, before.slots[slot]) != 0) {
-      ++accounted;
-      continue;
-    }
-    if (!std::exchange(placed, true)) take[slot] = ~std::uint64_t{0};
-    if (take[slot] != 0 || before.slots[slot] != Record()) changed_slots |= 1U << slot;
-  }
-  if (accounted != m_scratch.size()) return nullptr;
-  const auto& [first, second, third] = before.slots;
-  const Pattern pattern{shape_of(first, mine), shape_of(second, mine), shape_of(third, mine),
-                        mine.bits() | Record::lane_field};
-  const bool has_own_record = ((pattern[0] | pattern[1] | pattern[2]) & 1) != 0;
-  m_verdict_count += m_verdict_count < most_verdicts;
-  return &(m_verdicts[m_verdict_count - 1] = {pattern, take, changed_slots,
-                                              changed_slots == 0 && !has_own_record});
 }
 
 }  // namespace heisen::checks

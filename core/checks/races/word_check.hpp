@@ -52,20 +52,31 @@ class WordCheck {
   /// Neighbouring words tend to have the same past. Then they get the same verdict.
   struct Verdict {
     Pattern pattern;
-    std::array<std::uint64_t, 3> take;  ///< All ones for the slot that gets the new record.
-    unsigned changed_slots;             ///< A mask. The others among them are cleared.
-    bool holds_for_any_lane;            ///< It changes nothing, and none of the records is the lane's own.
+    unsigned placed_slot;     ///< A mask of the slot that gets the new record, if one does.
+    unsigned changed_slots;   ///< A mask. The others among them are cleared.
+    bool holds_for_any_lane;  ///< It changes nothing, and none of the records is the lane's own.
   };
   static constexpr unsigned most_verdicts = 6;
 
-  /// Null when no verdict fits.
-  const Verdict* apply_known_verdict(std::size_t word, Record mine);
-  /// Returns the verdict, if it will serve again.
+  static Pattern pattern_of(const Cell& cell, Record mine);
+  /// Checks one word in the quickest way that applies, and returns the verdict if it will serve again.
+  const Verdict* decide(std::size_t word, Record mine, unsigned lane);
+  /// For neighbouring lanes on consecutive words. Returns those whose verdict holds for any lane.
+  cpu::LaneMask check_run(std::size_t first_word, cpu::LaneMask lanes, Record access);
+  /// Returns the lanes that the verdict fitted. `first_word` is that of the lowest lane.
+  cpu::LaneMask apply_in_step(const Verdict& verdict, std::size_t first_word, cpu::LaneMask lanes,
+                              Record access);
+  const Verdict* judge_plain(const Cell& cell, const Pattern& pattern, Record mine);
+  const Verdict* remember(const Cell& before, Record mine);
+  const Verdict* keep(const Pattern& pattern, unsigned placed_slot, unsigned changed_slots);
+
+  /// Applies all the rules. Returns the verdict, if it will serve again.
   const Verdict* judge(std::size_t word, Record mine, unsigned lane);
-  /// For the lanes not yet `done` that it fits, which then are.
-  void apply_in_step(const Verdict& verdict, std::size_t first_word, Record access,
-                     cpu::PerLane<std::uint64_t>& done);
-  bool is_dead(Record record) const;
+  [[gnu::always_inline]] bool is_dead(Record record) const {
+    if (record.warp() < m_horizon) return true;
+    return m_region.space == cpu::Space::shared &&
+           m_view.order.is_settled(record.warp(), m_view.launch.stamps[record.stamp()].time);
+  }
   bool are_atomic_together(Record old, Record mine) const;
   bool is_suspect_volatile(std::span<const Record> records, Record old, Record mine) const;
   /// Reports each race, and returns whether there was any.
@@ -78,7 +89,6 @@ class WordCheck {
   void insert(Record mine, unsigned lane);
   void thin(Record mine);
   bool append_quickly(History::List& list, Record mine);
-  const Verdict* remember(const Cell& before, Record mine);
 
   Journal& m_journal;
   const cpu::Region& m_region;

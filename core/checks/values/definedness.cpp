@@ -6,6 +6,7 @@
 #include "checks/values/propagation.hpp"
 #include "checks/values/selections.hpp"
 #include "cpu/memory/fresh_managed.hpp"
+#include "cpu/vectorize.hpp"
 
 namespace heisen::checks {
 namespace {
@@ -51,7 +52,7 @@ bool reads_only_written_managed(const cpu::Access& access) {
   return true;
 }
 
-bool reads_only_defined(const cpu::Access& access) {
+HEISEN_VECTORIZED bool reads_only_defined(const cpu::Access& access) {
   const MemoryShadow* found = access.region.attachments.find<MemoryShadow>();
   if (found == nullptr) return !is_managed(access.region) || reads_only_written_managed(access);
   const MemoryShadow& shadow = *found;

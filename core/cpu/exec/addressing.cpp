@@ -43,17 +43,14 @@ std::size_t usable_bytes(const Region& region, const Step& step, bool writes) {
 HEISEN_VECTORIZED void compute_addresses(const Step& step, PerLane<Address>& addresses) {
   const Op& op = step.op;
   const auto offset = static_cast<Address>(op.offset);
-  if (op.source_bits(0) > 32) {
-    const std::uint64_t* base = step.frame.wides(op.source(0));
-    for_lanes(all_lanes, [&](unsigned lane) { addresses[lane] = base[lane] + offset; });
-  } else {
-    const std::uint32_t* base = step.frame.words(op.source(0));
-    for_lanes(all_lanes, [&](unsigned lane) { addresses[lane] = base[lane] + offset; });
-  }
-  if (op.space != Space::shared) return;
-  for_lanes(all_lanes, [&](unsigned lane) {
-    addresses[lane] = addresses[lane] % layout::window_bytes + layout::shared_window;
-  });
+  const bool is_shared = op.space == Space::shared;
+  const Address kept = is_shared ? layout::window_bytes - 1 : ~Address{0};
+  const Address window = is_shared ? layout::shared_window : 0;
+  const auto from = [&](const auto* base) __attribute__((always_inline)) {
+    for_lanes(all_lanes, [&](unsigned lane) { addresses[lane] = ((base[lane] + offset) & kept) + window; });
+  };
+  if (op.source_bits(0) > 32) return from(step.frame.wides(op.source(0)));
+  from(step.frame.words(op.source(0)));
 }
 
 struct Fit {

@@ -23,7 +23,7 @@ Strand take_strand(Warp& warp) {
   }
   if (best == nullptr) return {};
   const Strand taken = *best;
-  *best = warp.ready.back();
+  if (best != &warp.ready.back()) *best = warp.ready.back();
   warp.ready.pop_back();
   return taken;
 }

@@ -192,7 +192,7 @@ bool Dispatcher::unstick() {
   return false;
 }
 
-std::optional<std::uint32_t> Dispatcher::take_turn() {
+std::optional<std::uint64_t> Dispatcher::take_turn() {
   if (++m_turns % turns_between_wakings == 0) {
     notice_host();
     if (m_turns - m_turn_of_last_stall > turns_watched_after_stall) m_environment.watch_all = false;

@@ -29,7 +29,7 @@ class Dispatcher {
   /// The host may have written what parked warps poll, or have finished a host function.
   void notice_host();
   /// Gives one turn and returns the instructions executed; empty when nothing can run. Throws Halted.
-  std::optional<std::uint32_t> take_turn();
+  std::optional<std::uint64_t> take_turn();
   void report_deadlock();
   void report_budget_spent(std::uint64_t steps) { m_environment.observer->budget_spent(steps, m_grids); }
 

@@ -44,7 +44,7 @@ std::uint64_t run_alone(const Request& launch, Environment& environment, const S
   std::uint64_t steps = 0;
   try {
     while (!task->ended) {
-      const std::optional<std::uint32_t> executed = dispatcher.take_turn();
+      const std::optional<std::uint64_t> executed = dispatcher.take_turn();
       if (!executed) {
         dispatcher.report_deadlock();
         break;
