@@ -20,11 +20,12 @@ class Writer {
       m_cast.push_back(random.below(blocks) * threads + random.below(random.one_in(2) ? 3 : threads));
     m_actor = m_cast[0];
     m_barriers_only = random.one_in(3);
+    m_tiled = random.one_in(4);
   }
 
   std::string body() {
     for (unsigned count = 3 + m_random.below(10); count != 0; --count) {
-      access();
+      m_tiled && !m_random.one_in(3) ? access_tile() : access();
       if (m_random.one_in(2)) synchronize();
     }
     return m_text;
@@ -71,6 +72,24 @@ class Writer {
     } else {
       emit(fmt::format("@%p ld{}.{}.u{} {}, {}", order, space, 8 * bytes, value, place));
     }
+  }
+
+  /// Whole warps on plain words, in the rows, columns and shifted runs of a tiled kernel.
+  void access_tile() {
+    const bool writes = m_random.one_in(4);
+    const char* index = writes && !m_random.one_in(8)
+                            ? pick({"mov.u32 %index, %thread", "xor.b32 %index, %thread, 8"})
+                            : pick({"mov.u32 %index, %thread", "and.b32 %index, %thread, 15",
+                                    "shr.u32 %index, %thread, 4", "rem.u32 %index, %thread, 7",
+                                    "xor.b32 %index, %thread, 16", "shr.u32 %index, %thread, 1"});
+    emit(index);
+    emit(fmt::format("setp.eq.u32 %p, %block, {}", m_actor / m_threads));
+    const char* space = m_random.one_in(3) ? "shared" : "global";
+    emit(fmt::format("mad.wide.u32 %at, %index, 4, %{}", space));
+    const unsigned shift = m_random.one_in(3) ? 4 * m_random.below(20) : 0;
+    emit(writes
+             ? fmt::format("@%p st.{}.u32 [%at+{}], %value", space, shift)
+             : fmt::format("{} ld.{}.u32 %value, [%at+{}]", m_random.one_in(8) ? "" : "@%p", space, shift));
   }
 
   void maybe_fence() {
@@ -121,7 +140,7 @@ class Writer {
   unsigned m_threads;
   std::vector<unsigned> m_cast;
   unsigned m_actor = 0, m_line = 0, m_flags = 0, m_named = 0;
-  bool m_barriers_only = false;
+  bool m_barriers_only = false, m_tiled = false;
   std::string m_text;
 };
 
@@ -136,7 +155,7 @@ RandomKernel::RandomKernel(std::uint64_t seed) {
 .address_size 64
 .visible .entry k(.param .u64 zeros) {{
 .reg .pred %p, %again;
-.reg .b32 %thread, %block, %rank, %value;
+.reg .b32 %thread, %block, %rank, %index, %value;
 .reg .b64 %global, %shared, %at, %wide;
 .shared .align 8 .b8 tile[{}];
 ld.param.u64 %global, [zeros];
