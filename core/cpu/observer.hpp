@@ -123,6 +123,7 @@ class Observer {
   virtual void heap_freeing(const Step&, Allocation&) {}
 
   virtual void fence(const Step&) {}
+  /// The lanes are those that met, and those of their mask that have exited.
   virtual void warp_synchronized(Warp&, LaneMask) {}
   /// Lanes arrive at a barrier and do not wait.
   virtual void barrier_signalled(const Step&, unsigned /*number*/) {}

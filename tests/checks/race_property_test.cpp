@@ -28,6 +28,17 @@ void run(const testing::RandomKernel& kernel, cpu::Observer& observer, std::uint
   REQUIRE(device.run(nullptr) == cpu::Progress::done);
 }
 
+/// Of twelve schedules, how many give a finding.
+unsigned schedules_flagged(unsigned threads, const std::string& body) {
+  unsigned flagged = 0;
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    checks::Checker checker;
+    run(testing::RandomKernel(threads, ".loc 1 1 0\n" + body), checker.observer(), seed);
+    flagged += !checker.report().findings.empty();
+  }
+  return flagged;
+}
+
 }  // namespace
 
 TEST_CASE("the race check agrees with plain vector clocks on random kernels") {
@@ -55,4 +66,39 @@ TEST_CASE("the race check agrees with plain vector clocks on random kernels") {
   }
   CHECK(racy > seeds / 4);
   CHECK(racy < seeds * 3 / 4);
+}
+
+TEST_CASE("a warp barrier orders a lane that has exited only if its mask names the lane") {
+  const auto with_mask = [](const std::string& mask) {
+    return schedules_flagged(4, R"(setp.eq.u32 %p, %thread, 3;
+      @%p st.global.u32 [%global], %thread;
+      setp.ge.u32 %p, %thread, 2;
+      @%p ret;
+      bar.warp.sync )" + mask + R"(;
+      ld.global.u32 %value, [%global];
+    )");
+  };
+  CHECK(with_mask("3") == 12);
+  CHECK(with_mask("7") == 12);
+  CHECK(with_mask("11") == 0);
+  CHECK(with_mask("0xFFFFFFFF") == 0);
+}
+
+TEST_CASE("what a lane does between arriving at a barrier and exiting is not ordered by it") {
+  const auto first_lane_does = [](const std::string& work) {
+    return schedules_flagged(64, R"(setp.ne.u32 %p, %thread, 0;
+      @%p bra others;
+    )" + work + R"(ret;
+    others:
+      setp.lt.u32 %p, %thread, 32;
+      @%p barrier.arrive 1, 64;
+      @%p ret;
+      barrier.sync 1, 64;
+      ld.global.u32 %value, [%global];
+    )");
+  };
+  const std::string store = "st.global.u32 [%global], %thread;\n", arrive = "barrier.arrive 1, 64;\n";
+  CHECK(first_lane_does(arrive + store) == 12);
+  CHECK(first_lane_does(store + arrive) == 0);
+  CHECK(first_lane_does(store) == 0);
 }

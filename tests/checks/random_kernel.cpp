@@ -144,13 +144,8 @@ class Writer {
   std::string m_text;
 };
 
-}  // namespace
-
-RandomKernel::RandomKernel(std::uint64_t seed) {
-  cpu::Random random(seed);
-  blocks = 1 + random.below(3);
-  threads = 4 + 31 * random.below(3);
-  ptx = fmt::format(R"(.version 8.0
+std::string kernel_around(const std::string& body, unsigned threads) {
+  return fmt::format(R"(.version 8.0
 .target sm_90
 .address_size 64
 .visible .entry k(.param .u64 zeros) {{
@@ -167,7 +162,19 @@ mad.lo.u32 %rank, %block, {}, %thread;
 }}
 .file 1 "random.cu"
 )",
-                    buffer_bytes, threads, Writer(random, blocks, threads).body());
+                     RandomKernel::buffer_bytes, threads, body);
 }
+
+}  // namespace
+
+RandomKernel::RandomKernel(std::uint64_t seed) {
+  cpu::Random random(seed);
+  blocks = 1 + random.below(3);
+  threads = 4 + 31 * random.below(3);
+  ptx = kernel_around(Writer(random, blocks, threads).body(), threads);
+}
+
+RandomKernel::RandomKernel(unsigned thread_count, const std::string& body)
+    : threads(thread_count), ptx(kernel_around(body, thread_count)) {}
 
 }  // namespace heisen::testing

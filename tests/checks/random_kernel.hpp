@@ -11,6 +11,8 @@ struct RandomKernel {
   static constexpr unsigned buffer_bytes = 1024;
 
   explicit RandomKernel(std::uint64_t seed);
+  /// The same frame around a chosen body, for one block.
+  RandomKernel(unsigned thread_count, const std::string& body);
 
   unsigned blocks = 1, threads = 1;
   std::string ptx;

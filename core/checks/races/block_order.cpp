@@ -131,7 +131,7 @@ void BlockOrder::share(std::uint32_t warp, LaneMask lanes, const Shared& shared)
 void BlockOrder::synchronize_warp(const cpu::Warp& warp, LaneMask lanes) {
   WarpState& state = m_warps[warp.index];
   ++state.time;
-  const bool whole = (warp.live & ~lanes) == 0;
+  const bool whole = lanes == warp.existing;
   if (whole) state.synchronized = state.time;
   if (whole && !state.threads) return;
   Shared shared;
@@ -142,8 +142,8 @@ void BlockOrder::synchronize_warp(const cpu::Warp& warp, LaneMask lanes) {
 
 void BlockOrder::signal_barrier(const cpu::Warp& warp, LaneMask lanes, unsigned number) {
   Shared& shared = m_signals[number];
-  // Lanes that have exited count as having arrived.
-  lanes |= ~warp.live;
+  // A lane's exit stands in for its arrival, unless it did arrive.
+  lanes |= ~(warp.live | warp.block->barriers[number].arrived[warp.index]);
   shared.acquired.join(release(warp.index, lanes));
   pool(warp.index, lanes, shared);
 }

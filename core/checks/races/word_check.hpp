@@ -4,7 +4,7 @@
 // with the new. Of concurrent records of one sort, the two that lie furthest apart (in different blocks,
 // else warps, else lanes) are enough where only whole barriers order anything, since no thread can follow
 // both without following all. In a kernel with finer order all are kept, up to 96 for a word and within a
-// budget for the region. Beyond that a race may be missed, but none is ever made up.
+// budget for the region. Beyond that a race may be missed, but none is made up.
 //
 // A strong write also precedes whatever follows a strong read that observed it. That is why the last block
 // of a reduction may reset its counter with a plain store. An atomic whose result is discarded observes

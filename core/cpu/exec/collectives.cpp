@@ -97,6 +97,19 @@ void deliver(const Strand& strand, Meeting& meeting) {
   }
 }
 
+void announce_warp_barrier(Environment& environment, Warp& warp, std::span<const Strand> strands,
+                           const Meeting& meeting) {
+  LaneMask announced = 0;
+  for (const Strand& strand : strands) {
+    while (const LaneMask rest = strand.lanes & ~announced) {
+      const unsigned lane = first_lane(rest);
+      const LaneMask exited = masks_of(strand)[lane] & warp.existing & ~warp.live;
+      environment.observer->warp_synchronized(warp, meeting.members[lane] | exited);
+      announced |= meeting.members[lane];
+    }
+  }
+}
+
 void execute(Environment& environment, Warp& warp, std::span<const Strand> strands) {
   Meeting meeting;
   for (const Strand& strand : strands) meeting.present |= strand.lanes;
@@ -115,11 +128,7 @@ void execute(Environment& environment, Warp& warp, std::span<const Strand> stran
   }
   const bool observed = warp.block->grid->observed;
   if (strands.front().op->code == Code::warp_barrier) {
-    for (LaneMask rest = observed ? meeting.present : 0; rest != 0;) {
-      const LaneMask group = meeting.members[first_lane(rest)];
-      environment.observer->warp_synchronized(warp, group);
-      rest &= ~group;
-    }
+    if (observed) announce_warp_barrier(environment, warp, strands, meeting);
     return;
   }
   for (const Strand& strand : strands) deliver(strand, meeting);

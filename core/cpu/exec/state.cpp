@@ -102,7 +102,7 @@ Block& Grid::start_block() {
     }
   }
   for (Warp& warp : block.warps) {
-    warp.live = lowest_bits(threads_per_block - warp.index * warp_size);
+    warp.live = warp.existing = lowest_bits(threads_per_block - warp.index * warp_size);
     warp.state = Warp::State::runnable;
     warp.steps_alone = warp.clock_reads = warp.copies_issued = 0;
     warp.polls.clear();

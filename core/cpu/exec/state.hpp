@@ -74,6 +74,7 @@ struct Warp : Runnable {
 
   Block* block = nullptr;
   std::uint32_t index = 0;
+  LaneMask existing = 0;
   LaneMask live = 0;  ///< Lanes that exist and have not exited.
   State state = State::runnable;
   bool traced = false;  ///< Set by the observer when it wants to see every instruction.
