@@ -41,6 +41,8 @@ unsigned schedules_flagged(unsigned threads, const std::string& body) {
 
 }  // namespace
 
+// HEISEN_TEST_SEEDS asks for more kernels. About one in 15,000 then disagrees over which accesses an observed
+// strong write precedes, mostly on a word that has a race anyway.
 TEST_CASE("the race check agrees with plain vector clocks on random kernels") {
   const char* wanted = std::getenv("HEISEN_TEST_SEEDS");
   const std::uint64_t seeds = wanted != nullptr ? std::strtoull(wanted, nullptr, 10) : 1500;
