@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include "checks/barriers.hpp"
 #include "checks/deadlock.hpp"
 #include "checks/faults.hpp"

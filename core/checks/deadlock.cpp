@@ -63,8 +63,7 @@ std::string name_running_place(std::span<const std::unique_ptr<cpu::Grid>> grids
           std::ranges::find_if(block.warps, [](const cpu::Warp& each) { return !each.ready.empty(); });
       if (warp == block.warps.end()) continue;
       const Location place = locate_site(warp->ready.front().site(), &grid->task, "");
-      return " in " + place.kernel +
-             (place.file.empty() ? "" : fmt::format(" at {}:{}", place.file, place.line));
+      return " in " + place.kernel + at_line(place);
     }
   }
   return "";

@@ -150,7 +150,7 @@ void report_double_free(Journal& journal, const cpu::Allocation& allocation, con
 
 void report_unsupported(Journal& journal, const cpu::Step& step, const std::string& what) {
   const Location place = locate_step(step, "");
-  const std::string line = place.file.empty() ? "" : fmt::format(" at {}:{}", place.file, place.line);
+  const std::string line = at_line(place);
   journal.add_gap(fmt::format("the CPU back end does not support {}{}, in {}; try --backend gpu", what, line,
                               place.kernel));
 }

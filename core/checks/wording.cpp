@@ -141,6 +141,10 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string at_line(const Location& place) {
+  return place.file.empty() ? "" : fmt::format(" at {}:{}", place.file, place.line);
+}
+
 std::string name_lanes(cpu::LaneMask lanes) {
   std::string text = std::has_single_bit(lanes) ? "lane " : "lanes ";
   while (lanes != 0) {

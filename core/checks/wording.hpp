@@ -40,6 +40,8 @@ std::string name_element(const cpu::Region& region, std::int64_t offset, std::si
 std::string name_element(const std::string& region_name, std::int64_t offset, std::size_t element_bytes);
 /// "1 byte", "4 bytes".
 std::string count_of(std::uint64_t count, std::string_view noun);
+/// " at main.cu:12", or nothing without line information.
+std::string at_line(const Location& place);
 /// "lanes 0-19, 24"
 std::string name_lanes(cpu::LaneMask lanes);
 

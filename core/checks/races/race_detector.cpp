@@ -81,7 +81,11 @@ Releases& RaceDetector::releases_of(cpu::Region& region, const LoggedLaunch& lau
   return state.releases;
 }
 
-std::optional<std::uint32_t> RaceDetector::stamp(LoggedLaunch& launch, const cpu::Step& step, Time time) {
+[[gnu::always_inline]] inline std::optional<std::uint32_t> RaceDetector::stamp(LoggedLaunch& launch,
+                                                                               const cpu::Step& step,
+                                                                               Time time) {
+  if (const std::uint32_t recent = launch.find_recent(step.site(), time); recent != Record::stamp_limit)
+    return recent;
   const unsigned bytes = step.op.access_bytes();
   const auto lane_shift = static_cast<std::uint8_t>(bytes == 1 ? 0 : bytes == 2 ? 1 : 2);
   const cpu::Block& block = *step.warp.block;
@@ -95,11 +99,9 @@ std::optional<std::uint32_t> RaceDetector::stamp(LoggedLaunch& launch, const cpu
 
 void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes) {
   const cpu::Op& op = access.op;
-  const Time now = view.order.time(access.warp.index);
-  std::uint32_t index = view.launch.find_recent(access.site(), now);
-  if (index == Record::stamp_limit) index = stamp(view.launch, access, now).value_or(index);
-  if (index == Record::stamp_limit) return;
-  const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), index);
+  const auto index = stamp(view.launch, access, view.order.time(access.warp.index));
+  if (!index) return;
+  const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), *index);
   const unsigned bytes = op.access_bytes();
   History& history = history_of(access.region);
   const RegionOrder* ranges = access.region.attachments.find<RegionOrder>() != nullptr

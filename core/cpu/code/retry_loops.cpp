@@ -11,11 +11,9 @@ namespace {
 /// no_slot unless the op is a compare-and-swap, which under -G is a call.
 Slot expected_value(const Routine& routine, const Op& op) {
   if (op.is_compare_exchange()) return op.source(1);
-  if (op.code != Code::call) return no_slot;
-  const Call& call = routine.calls[op.target];
-  const bool swaps = call.callee != nullptr && call.arguments.size() == 3 &&
-                     call.callee->function->name.find("atomicCAS") != std::string::npos;
-  return swaps ? call.arguments[1].slot : no_slot;
+  if (!routine.is_call_to(op, "atomicCAS")) return no_slot;
+  const std::vector<Passed>& arguments = routine.calls[op.target].arguments;
+  return arguments.size() == 3 ? arguments[1].slot : no_slot;
 }
 
 }  // namespace

@@ -79,6 +79,12 @@ struct Routine {
 
   mutable std::optional<ptx::SourceMap> source_map{};
 
+  /// Whether the op calls a function with that in its name. Under -G, intrinsics are such calls.
+  bool is_call_to(const Op& op, std::string_view name) const {
+    const Routine* callee = op.code == Code::call ? calls[op.target].callee : nullptr;
+    return callee != nullptr && callee->function->name.find(name) != std::string::npos;
+  }
+
   /// Numbers the frame's slots densely.
   std::uint32_t slot_index(Slot slot) const {
     return slot < rows_start ? slot / 4 : rows_start / 4 + (slot - rows_start) / 128;

@@ -25,17 +25,10 @@ bool is_work(const Routine& routine, const Op& op, unsigned varying_sources) {
           (varying_sources > 1 || type_of(instruction).starts_with('f')));
 }
 
-/// Under -G, __nanosleep is a call.
-bool sleeps(const Routine& routine, const Op& op) {
-  if (op.code != Code::call) return op.code == Code::sleep;
-  const Routine* callee = routine.calls[op.target].callee;
-  return callee != nullptr && callee->function->name.find("nanosleep") != std::string::npos;
-}
-
 bool computes(Routine& routine, std::span<Op> loop) {
   std::set<Slot> written, read_first, carried;
   for (Op& op : loop) {
-    if (sleeps(routine, op)) return false;
+    if (op.code == Code::sleep || routine.is_call_to(op, "nanosleep")) return false;
     for_each_slot(routine, op, [&](Slot slot, bool writes) {
       if (writes && read_first.contains(slot)) carried.insert(slot);
       if (writes || !written.contains(slot)) (writes ? written : read_first).insert(slot);

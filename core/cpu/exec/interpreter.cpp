@@ -23,6 +23,7 @@ Strand take_strand(Warp& warp) {
   }
   if (best == nullptr) return {};
   const Strand taken = *best;
+  // Mostly there is one strand, and copying it onto itself would stall on the stores that made it.
   if (best != &warp.ready.back()) *best = warp.ready.back();
   warp.ready.pop_back();
   return taken;

@@ -29,6 +29,7 @@ class Dispatcher {
   /// The host may have written what parked warps poll, or have finished a host function.
   void notice_host();
   /// Gives one turn and returns the instructions executed; empty when nothing can run. Throws Halted.
+  /// The count is wide because GCC returns a narrower optional through memory, which stalls.
   std::optional<std::uint64_t> take_turn();
   void report_deadlock();
   void report_budget_spent(std::uint64_t steps) { m_environment.observer->budget_spent(steps, m_grids); }
