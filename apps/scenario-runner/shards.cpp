@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,6 +17,7 @@ namespace heisen::runner {
 namespace {
 
 constexpr std::uint32_t most_shards = 1'000'000;
+constexpr double most_seconds_between_starts = 10;
 constexpr std::string_view placeholder = "{shard}";
 
 /// mpirun's come first: inside a Slurm allocation, Slurm's own describe the allocation and not the ranks.
@@ -99,14 +101,29 @@ void ShardFiles::claim(const ReportFile& report) {
     throw UsageError(fmt::format("another shard is writing {}; put {} in the name that {} is given",
                                  report.path, placeholder, report.flag));
   }
+  futimens(file.get(), nullptr);  // A shard that was killed may have left the file.
+  std::error_code ignored;
+  m_claimed_at = std::filesystem::last_write_time(path, ignored);
+  m_others_start_by = os::deadline_after(most_seconds_between_starts);
   m_claims.emplace_back(std::move(path), std::move(file));
+}
+
+/// A shard has no claim both before it starts and after it ends. Only a new report tells which.
+bool ShardFiles::may_yet_start(const std::string& path) const {
+  if (os::Clock::now() >= m_others_start_by || is_claimed(path)) return false;
+  std::error_code missing;
+  const auto written_at = std::filesystem::last_write_time(path, missing);
+  return missing || written_at < m_claimed_at;
 }
 
 void ShardFiles::wait_for_others(const std::atomic<bool>& stop) {
   constexpr useconds_t pause = 100'000;
   m_claims.clear();
   for (std::uint32_t index = 0; index < m_shard.count && !m_pattern.empty(); ++index) {
-    while (!stop && is_claimed(path_for(m_pattern, index))) usleep(pause);
+    if (index == m_shard.index) continue;
+    const std::string path = path_for(m_pattern, index);
+    while (!stop && may_yet_start(path)) usleep(pause);
+    while (!stop && is_claimed(path)) usleep(pause);
   }
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 
 #include "command_line.hpp"
 #include "os/files.hpp"
+#include "os/process.hpp"
 
 namespace heisen::runner {
 
@@ -32,10 +34,14 @@ class ShardFiles {
   };
 
   void claim(const ReportFile& report);
+  bool may_yet_start(const std::string& path) const;
 
   Shard m_shard;
   std::string m_pattern;  ///< One path, with {shard} still in it.
   std::vector<Claim> m_claims;
+  /// By the file system's clock, which tells this job's reports from an earlier one's.
+  std::filesystem::file_time_type m_claimed_at{};
+  os::Clock::time_point m_others_start_by{};
 };
 
 }  // namespace heisen::runner

@@ -131,6 +131,7 @@ TEST_CASE("an interrupted shard is named, and so is one that has lost trials") {
 TEST_CASE("stored shards go on merging") {
   const Shell shell;
   for (const std::string name : {"check", "run"}) {
+    INFO(name);
     shell.run("scenario-runner merge \"$SOURCE\"/tests/report/stored/" + name +
               "-shard-?.json --json merged.json");
     const std::string whole = shell.must("cat \"$SOURCE/tests/report/stored/" + name + ".json\"");
@@ -163,6 +164,24 @@ TEST_CASE("two shards do not write one file") {
   CHECK(shell.must("ls") == "over\nsame.json\nstarted\n");
 }
 
+TEST_CASE("a failing rank waits for one that starts after it has ended, whatever an earlier job left") {
+  const Shell shell;
+  shell.must(R"(
+      unset ${!OMPI_@}
+      job() { scenario-runner check --runs 2 --shard "$1" --json 'part-{shard}' -- "$BUILD/tests/report/subject" global; }
+      for earlier in "" "part-1 part-0.claim part-1.claim"; do
+        rm -f part-* ended
+        [ -z "$earlier" ] || touch -d '1 hour ago' $earlier
+        { PMI_RANK=0 PMI_SIZE=2 job auto || touch ended; } &
+        until [ -e part-0 ]; do sleep 0.05; done
+        sleep 0.3
+        test ! -e ended
+        job 1/2 || true
+        wait
+        test -e ended
+      done)");
+}
+
 TEST_CASE("--device names a GPU, and never falls back") {
   const Shell shell;
   CHECK(shell.run("scenario-runner run stale-heap --device 0").status == 3);
@@ -177,10 +196,11 @@ TEST_CASE("--device names a GPU, and never falls back") {
 
 TEST_CASE("two ranks under Open MPI" * doctest::skip(!HAS_MPIRUN)) {
   const Shell shell;
-  const std::string mpirun =
-      "mpirun.openmpi --allow-run-as-root --oversubscribe -n 2 scenario-runner --shard auto --json "
-      "'part-{shard}.json' ";
+  // Rank 1 starts late.
+  const std::string mpirun = R"(mpirun.openmpi --allow-run-as-root --oversubscribe -n 2 \
+      sh -c 'sleep $OMPI_COMM_WORLD_RANK; exec "$0" "$@"' scenario-runner --shard auto --json 'part-{shard}.json' )";
   const auto under_mpirun = [&](const std::string& job, int status) {
+    INFO(job);
     CHECK(shell.run("scenario-runner --json whole.json " + job).status == status);
     CHECK(shell.run(mpirun + job).status == status);
     CHECK(shell.run("scenario-runner merge part-0.json part-1.json --json merged.json").status == status);
