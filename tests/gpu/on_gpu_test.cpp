@@ -60,6 +60,19 @@ TEST_CASE("a captured launch that the program edits runs as it is, and is named"
   CHECK(result.notes.at(0).starts_with("not covered: add_one"));
 }
 
+TEST_CASE("cuBLAS runs as it is and is named, and the kernels beside it are checked" *
+          doctest::skip(*BLAS == '\0')) {
+  const Result correct = check({}, 4, "all", BLAS);
+  const Result racy = check({"racy"}, 1, "all", BLAS);
+  INFO(terminal_report(correct, false), terminal_report(racy, false));
+  CHECK(correct.verdict == Verdict::clean);
+  CHECK(std::ranges::any_of(correct.notes, [](const std::string& note) {
+    return note.starts_with("not covered") && note.find("libcublas.so") != std::string::npos;
+  }));
+  CHECK(racy.findings.at(0).kind == Kind::global_race);
+  CHECK(racy.findings.at(0).locations.at(0).file.ends_with("blas.cu"));
+}
+
 TEST_CASE("a rewritten kernel is compiled once, whatever the plan") {
   const os::TemporaryFolder cache;
   setenv("CUDA_CACHE_PATH", cache.path().c_str(), 1);
