@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <memory>
 
+#include "control/gpu_libraries.hpp"
 #include "findings/source_names.hpp"
 #include "os/files.hpp"
 #include "ptx/elf.hpp"
@@ -31,29 +31,12 @@ constexpr const char* embed_ptx =
     "  CMake: -DCMAKE_CUDA_ARCHITECTURES=90 (not 90-real)\n"
     "  Meson: -Dcuda_args=-arch=sm_90";
 
-/// NVIDIA's code that goes to the GPU without passing through the runtime library.
-struct Bypass {
-  const char* name;
-  const char* symbols;
-  const char* library;
-};
-constexpr std::array<Bypass, 9> bypasses{{{"the CUDA driver API", "cu[A-Z]*", "libcuda.so*"},
-                                          {"cuBLAS", "cublas[A-Z]*", "libcublas*"},
-                                          {"cuFFT", "cufft[A-Z]*", "libcufft*"},
-                                          {"cuRAND's host API", "curand[A-Z]*", "libcurand*"},
-                                          {"cuSPARSE", "cusparse[A-Z]*", "libcusparse*"},
-                                          {"cuSOLVER", "cusolver[A-Z]*", "libcusolver*"},
-                                          {"cuDNN", "cudnn[A-Z]*", "libcudnn*"},
-                                          {"NCCL", "nccl[A-Z]*", "libnccl*"},
-                                          {"NPP", "npp[is][A-Z]*", "libnpp*"}}};
-
-/// Those libraries are reported where they are used; what is inside them is not the user's to mend.
+/// NVIDIA's libraries are reported where they are used; what is inside them is not the user's to mend.
 bool is_part_of_the_tools(const std::string& path) {
   const std::string name = std::filesystem::path(path).filename();
   return name.starts_with("libheisen") || name.starts_with("libnvidia-") ||
-         name.starts_with(runtime_prefix) ||
-         std::any_of(bypasses.begin(), bypasses.end(),
-                     [&](const Bypass& bypass) { return findings::matches_glob(bypass.library, name); });
+         name.starts_with(runtime_prefix) || control::driver_library.owns(name) ||
+         control::is_gpu_library(name);
 }
 
 template <class Entry, class Wanted>
@@ -88,18 +71,15 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
   const auto libraries = dynamic_names<Elf64_Dyn>(elf, ".dynamic", [](const Elf64_Dyn& entry) {
     return entry.d_tag == DT_NEEDED ? entry.d_un.d_val : 0;
   });
-  const auto needs = [&](const char* pattern) {
+  const auto needs = [&](std::string_view prefix) {
     return std::ranges::any_of(libraries,
-                               [&](auto library) { return findings::matches_glob(pattern, library); });
+                               [&](std::string_view library) { return library.starts_with(prefix); });
   };
   const bool has_kernels = !elf.section(".nvFatBinSegment").empty();
-  if (!has_kernels && !needs("libcu*") && !needs("libnccl*") && !needs("libnpp*")) return;
+  if (!has_kernels && !needs("libcuda") && std::ranges::none_of(libraries, control::is_gpu_library)) return;
 
-  auto imports = dynamic_names<Elf64_Sym>(elf, ".dynsym", [](const Elf64_Sym& symbol) {
+  const auto imports = dynamic_names<Elf64_Sym>(elf, ".dynsym", [](const Elf64_Sym& symbol) {
     return symbol.st_shndx == SHN_UNDEF ? symbol.st_name : 0;
-  });
-  std::erase_if(imports, [](std::string_view name) {
-    return !name.starts_with("cu") && !name.starts_with("n") && !name.starts_with("__cuda");
   });
   const auto import_like = [&](const char* pattern) {
     const auto found = std::find_if(imports.begin(), imports.end(), [&](std::string_view name) {
@@ -131,15 +111,16 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
         "{} holds no PTX for its kernels, and PTX is what the cpu back end executes. Embed it:\n{}", path,
         embed_ptx));
   }
-  for (const Bypass& bypass : bypasses) {
-    if (const std::string_view symbol = import_like(bypass.symbols);
-        !symbol.empty() && needs(bypass.library)) {
-      evidence.gaps.push_back(
-          fmt::format("{} uses {} ({}), which the cpu back end does not have. Check its own kernels in a "
-                      "program that does without, or use --backend gpu.",
-                      path, bypass.name, symbol));
-    }
-  }
+  const auto report_use = [&](const control::GpuLibrary& library) {
+    const std::string_view symbol = needs(library.file_prefix) ? import_like(library.symbols) : "";
+    if (symbol.empty()) return;
+    evidence.gaps.push_back(
+        fmt::format("{} uses {} ({}), which the cpu back end does not have. Check its own kernels in a "
+                    "program that does without, or use --backend gpu.",
+                    path, library.name, symbol));
+  };
+  report_use(control::driver_library);
+  std::ranges::for_each(control::gpu_libraries, report_use);
 }
 
 }  // namespace

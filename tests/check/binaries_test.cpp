@@ -29,6 +29,19 @@ TEST_CASE("a static runtime is named, with the setting for each build system") {
   shell.refuses(check + "-- sh -c './static atomic;" + tally + "atomic'", 3, "static CUDA runtime");
 }
 
+TEST_CASE("a static runtime is an error in the user's library, and not theirs to mend in NVIDIA's") {
+  const Shell shell;
+  shell.must("\"$CUDACXX\" -shared -Xcompiler -fPIC \"$SOURCE\"/tests/check/tally.cu -o built");
+  const auto loading = [&](const std::string& library) {
+    shell.must("cp built " + library);
+    return check + "-- sh -c 'LD_PRELOAD=$LD_PRELOAD:./" + library + tally + "atomic'";
+  };
+  shell.refuses(loading("libown.so"), 3, "libown.so holds the static CUDA runtime");
+  for (const std::string library :
+       {"libcufile.so.0", "libnvshmem_host.so.3", "libcutensor.so.2", "libnvjpeg.so.13"})
+    shell.refuses(loading(library), 4, library + ": it runs no PTX but the program's own");
+}
+
 TEST_CASE("a program with no PTX is named, with the setting for each build system") {
   const Shell shell;
   for (const char* words :
@@ -48,6 +61,8 @@ TEST_CASE("the driver API and cuBLAS make a check inconclusive, and a library of
   shell.refuses(check + "./user" + tally + "atomic", 4, "the CUDA driver API (cuInit)");
   build_user_of(shell, "libcublas.so.13", "cublasCreate_v2");
   shell.refuses(check + "./user" + tally + "atomic", 4, "cuBLAS (cublasCreate_v2)");
+  build_user_of(shell, "libnvjpeg.so.13", "nvjpegCreateSimple");
+  shell.refuses(check + "./user" + tally + "atomic", 4, "nvJPEG (nvjpegCreateSimple)");
   build_user_of(shell, "libcustom.so", "cuAddVectors");
   shell.refuses(check + "./user" + tally + "atomic", 0, "clean");
 }

@@ -3,16 +3,12 @@
 
 #include <string_view>
 
+#include "control/gpu_libraries.hpp"
 #include "runtime/cpu/interposing.hpp"
 #include "runtime/cpu/runtime.hpp"
 
 namespace heisen::cudart {
 namespace {
-
-/// These reach the GPU through its driver, where the CPU back end cannot follow.
-constexpr std::array<std::string_view, 12> gpu_libraries = {
-    "libcublas", "libcudnn", "libcufft",    "libcurand",  "libcusolver", "libcusparse",
-    "libnccl",   "libnpp",   "libcutensor", "libnvinfer", "libnvjpeg",   "libnvblas"};
 
 /// Empty for a library that does no harm.
 std::string objection_to(std::string_view path) {
@@ -21,11 +17,8 @@ std::string objection_to(std::string_view path) {
     return "a second CUDA runtime (" + file + "): build with CUDA 13 and -cudart shared";
   }
   constexpr const char* remedy = ": it runs no PTX but the program's own; use --backend gpu";
-  if (file.starts_with("libcuda.so")) return "the CUDA driver API (" + file + ")" + remedy;
-  for (const std::string_view library : gpu_libraries) {
-    if (file.starts_with(library)) return file + remedy;
-  }
-  return {};
+  if (control::driver_library.owns(file)) return "the CUDA driver API (" + file + ")" + remedy;
+  return control::is_gpu_library(file) ? file + remedy : "";
 }
 
 /// Empty too outside `check`: a worker may ask the driver whether there is a GPU.

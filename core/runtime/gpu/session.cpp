@@ -9,21 +9,22 @@
 #include <future>
 #include <utility>
 
+#include "control/gpu_libraries.hpp"
+
 namespace heisen::gpu {
 namespace {
 
 constexpr auto patience_at_exit = std::chrono::seconds(20);
 
-/// These launch through the driver, where this library does not see them.
+/// Their kernels, and those that NVRTC compiles, are launched where this library does not see them.
 std::vector<std::string> loaded_kernel_libraries() {
   std::vector<std::string> names;
   dl_iterate_phdr(
       [](dl_phdr_info* object, std::size_t, void* result) {
         const std::string_view path = object->dlpi_name;
         const std::string_view file = path.substr(path.rfind('/') + 1);
-        for (const char* stem : {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver",
-                                 "libcusparse", "libcutensor", "libnccl", "libnpp", "libnvrtc"})
-          if (file.starts_with(stem)) static_cast<std::vector<std::string>*>(result)->emplace_back(file);
+        if (control::is_gpu_library(file) || file.starts_with("libnvrtc."))
+          static_cast<std::vector<std::string>*>(result)->emplace_back(file);
         return 0;
       },
       &names);
