@@ -71,6 +71,21 @@ TEST_CASE("accesses of every width and form are watched") {
   require_assembles(kernel);
 }
 
+TEST_CASE("the part of a widened load that the source never asked for is not watched") {
+  const auto watched_registers = [](const std::string& pragma) {
+    const RewrittenKernel kernel = rewritten(pragma + "ld.shared.v2.u32 {%r7, %r8}, [a];");
+    require_assembles(kernel);
+    std::string names;
+    // Watch copies what it will compare.
+    for (const char* name : {"%r7", "%r8"})
+      if (kernel.ptx.find(std::string("%hl_raw, ") + name) != std::string::npos) names += name;
+    return names;
+  };
+  CHECK(watched_registers("") == "%r7%r8");
+  CHECK(watched_registers(R"(.pragma "used_bytes_mask 15";)") == "%r7");
+  CHECK(watched_registers(R"(.pragma "used_bytes_mask 240";)") == "%r8");
+}
+
 TEST_CASE("strong and private accesses are not watched, and strong ones can be delayed") {
   const RewrittenKernel kernel = rewritten(R"(.local .b32 mine; st.local.u32 [mine], 1;
     ld.volatile.global.u32 %r1, [%d0]; st.release.gpu.u32 [%d0], 1; atom.add.u32 %r1, [%d0], 1;)");
