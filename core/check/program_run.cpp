@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "control/check_link.hpp"
+#include "gpu/plan.hpp"
 #include "loader/backend.hpp"
 #include "loader/installation.hpp"
 #include "loader/scout.hpp"
@@ -40,13 +40,20 @@ void supervise(os::Command command, const RunRequest& request, ProgramRun& run) 
   }
 }
 
+bool rewrites_kernels(const control::BackendSettings& settings) {
+  return !settings.plan.empty() && gpu::Plan::parse(settings.plan).changes_kernels();
+}
+
+}  // namespace
+
 void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
-  bool work_pending = false;
+  bool work_pending = false, ran_rewritten = false;
   for (control::BackendReport& process : folder.reports()) {
     run.launches += process.launches;
     run.steps += process.steps;
     run.points.insert(run.points.end(), process.points.begin(), process.points.end());
     work_pending |= process.work_pending;
+    ran_rewritten |= process.ran_rewritten;
     if (process.ended_program) run.status.reset();
     report::merge(run.evidence, report::evidence_of(std::move(process)));
   }
@@ -57,10 +64,10 @@ void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
   if (work_pending && run.status) {
     run.evidence.gaps.emplace_back(
         "a process ended abruptly, with work that it had enqueued still unchecked");
+  } else if (run.status && run.launches > 0 && !ran_rewritten && rewrites_kernels(run.settings)) {
+    run.evidence.gaps.emplace_back("no kernel was covered: each ran as it is, with no checks inside it");
   }
 }
-
-}  // namespace
 
 ProgramRun run_program(const RunRequest& request, const control::BackendSettings& settings) {
   const control::CheckFolder folder(settings);

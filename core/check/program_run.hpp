@@ -6,7 +6,7 @@
 #include <string>
 
 #include "check/shared_input.hpp"
-#include "control/messages.hpp"
+#include "control/check_link.hpp"
 #include "heisen/check.hpp"
 #include "os/process.hpp"
 
@@ -34,5 +34,8 @@ struct RunRequest {
 };
 
 ProgramRun run_program(const RunRequest& request, const control::BackendSettings& settings);
+
+/// Adds what the processes of a run that has ended left in `folder`, and says what they left unchecked.
+void gather_reports(const control::CheckFolder& folder, ProgramRun& run);
 
 }  // namespace heisen::check

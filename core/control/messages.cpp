@@ -40,6 +40,7 @@ void transfer(const json::Node& node, BackendReport& report) {
   node.field("work_pending", report.work_pending);
   node.field("ended_program", report.ended_program);
   node.field("points", report.points);
+  node.field("ran_rewritten", report.ran_rewritten);
 }
 
 std::string encode(const BackendSettings& settings) { return json::write(settings); }

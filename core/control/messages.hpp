@@ -58,6 +58,7 @@ struct BackendReport {
   bool work_pending = false;          ///< Enqueued work may not have been checked yet.
   bool ended_program = false;         ///< The back end itself ended the process, so its status says nothing.
   std::vector<HoldPoint> points{};    ///< GPU back end.
+  bool ran_rewritten = false;         ///< GPU back end: some launch was of a rewritten kernel.
 
   bool operator==(const BackendReport&) const = default;
 };

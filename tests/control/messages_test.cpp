@@ -16,7 +16,8 @@ BackendReport sample_report() {
           .gaps = {"tex"},
           .notes = {"note"},
           .launches = 7,
-          .work_pending = true};
+          .work_pending = true,
+          .ran_rewritten = true};
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ test('plans-and-passes',
 test('rewritten-on-cpu',
   executable('on-cpu-test', 'on_cpu_test.cpp', cpp_args: [subject_paths,
       '-DPRELOADS="core/runtime/gpu/libheisen-gpu.so tests/gpu/liblibrary-loader.so core/runtime/cpu/libheisen-cpu.so"'],
-    dependencies: [test_dep, control_dep], override_options: test_options, build_by_default: false),
+    link_with: check_lib, dependencies: [test_dep, control_dep], override_options: test_options, build_by_default: false),
   workdir: meson.project_build_root(), depends: [subjects, corpus, library_loader, runner_parts], suite: 'cpu', timeout: 300)
 
 test('provocation-on-gpu',

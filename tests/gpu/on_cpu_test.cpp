@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "control/check_link.hpp"
+#include "check/program_run.hpp"
 #include "gpu/subjects.hpp"
 
 namespace heisen::test {
@@ -18,22 +18,28 @@ const std::vector<std::string> plans = {calm, "all:unit=lane:share=50:delay=2000
 struct Outcome {
   std::string output;
   std::vector<Finding> findings{};
+  std::vector<std::string> gaps{};
   std::string remarks{};
+  std::vector<control::HoldPoint> points{};
 };
 
 Outcome run(const std::string& arguments, const std::string& plan, const char* program = SUBJECTS) {
-  const control::CheckFolder folder({.checks = false, .step_budget = 100'000'000, .plan = plan});
+  check::ProgramRun ended{.settings = {.checks = false, .step_budget = 100'000'000, .plan = plan},
+                          .status = os::ExitStatus{}};
+  const control::CheckFolder folder(ended.settings);
   const std::string command =
       fmt::format("{}='{}' LD_PRELOAD='{}' '{}' {} >'{}/out'", control::CheckFolder::variable, folder.path(),
                   PRELOADS, program, arguments, folder.path());
   CHECK(std::system(command.c_str()) == 0);
-  Outcome outcome{os::read_file(folder.path() + "/out")};
-  for (const control::BackendReport& report : folder.reports()) {
-    outcome.findings.insert(outcome.findings.end(), report.findings.begin(), report.findings.end());
-    for (const auto* texts : {&report.gaps, &report.errors, &report.notes})
-      for (const std::string& text : *texts)
-        if (texts != &report.notes || text.starts_with("not covered")) outcome.remarks += text + "\n";
-  }
+  check::gather_reports(folder, ended);
+  const Evidence& evidence = ended.evidence;
+  Outcome outcome{.output = os::read_file(folder.path() + "/out"),
+                  .findings = evidence.findings,
+                  .gaps = evidence.gaps,
+                  .points = ended.points};
+  for (const auto* texts : {&evidence.errors, &evidence.notes})
+    for (const std::string& text : *texts)
+      if (texts != &evidence.notes || text.starts_with("not covered")) outcome.remarks += text + "\n";
   return outcome;
 }
 
@@ -44,6 +50,7 @@ void check_clean(const std::string& arguments) {
       const Outcome outcome = run(arguments, plan, program);
       CHECK(outcome.output == "ok\n");
       CHECK(outcome.findings.empty());
+      CHECK(outcome.gaps.empty());
       CHECK(outcome.remarks == "");
     }
   }
@@ -73,6 +80,7 @@ TEST_CASE("the corpus's correct programs, rewritten, assemble and give the same 
     unsetenv("HEISEN_TEST_PTX_FOLDER");
     CHECK(outcome.output.ends_with("ok\n"));
     CHECK(outcome.findings.empty());
+    CHECK(outcome.gaps.empty());
     CHECK((outcome.remarks.empty() || outcome.remarks.find("it is recursive") != std::string::npos));
     for (const fs::directory_entry& twin : fs::directory_iterator(twins.path())) {
       if (twin.file_size() > largest_assembled) continue;
@@ -89,6 +97,34 @@ TEST_CASE("a kernel that cannot be rewritten runs as it is, and is named") {
   const Outcome outcome = run("statics", calm);  // Only a real driver can find a function's static variable.
   CHECK(outcome.output == "ok\n");
   CHECK(outcome.remarks == "not covered: count_calls, because it has the static variable calls\n");
+}
+
+TEST_CASE("a run in which no kernel was rewritten has a gap, unless its plan rewrites none") {
+  for (const std::string name : {"statics", "built-graph"}) {
+    INFO(name);
+    const std::vector<std::string> gaps = run(name, calm).gaps;
+    CHECK(gaps.size() == 1);
+    CHECK(std::ranges::any_of(
+        gaps, [](const std::string& gap) { return gap.starts_with("no kernel was covered"); }));
+    CHECK(run(name, "").gaps.empty());
+    CHECK(run(name, "streams:hold=2000").gaps.empty());
+  }
+}
+
+TEST_CASE("a node added by hand is named, and leaves no gap beside a kernel that is covered") {
+  const Outcome outcome = run("built-graph-and-launch", calm);
+  CHECK(outcome.output == "ok\n");
+  CHECK(outcome.gaps.empty());
+  CHECK(outcome.remarks == "not covered: add_one, because its node in a graph was set by hand\n");
+}
+
+TEST_CASE("the search learns a kernel's lines however the program ends") {
+  for (const std::string& name : endings_of_missing_barrier) {
+    INFO(name);
+    CHECK(std::ranges::any_of(run(name + " fixed", calm).points, [](const control::HoldPoint& point) {
+      return is_marked(point.location, "missing-barrier");
+    }));
+  }
 }
 
 TEST_CASE("watch and guards name the line") {

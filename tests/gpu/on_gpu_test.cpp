@@ -60,6 +60,15 @@ TEST_CASE("a captured launch that the program edits runs as it is, and is named"
   CHECK(result.notes.at(0).starts_with("not covered: add_one"));
 }
 
+TEST_CASE("a check that covers no kernel is inconclusive, and one that covers some is not") {
+  const Result none = check({"built-graph"}, 1), some = check({"built-graph-and-launch"}, 1);
+  INFO(terminal_report(none, false), terminal_report(some, false));
+  CHECK(none.verdict == Verdict::inconclusive);
+  CHECK(none.gaps.at(0).starts_with("no kernel was covered"));
+  CHECK(some.verdict == Verdict::clean);
+  CHECK(some.notes.at(0).starts_with("not covered: add_one"));
+}
+
 TEST_CASE("cuBLAS runs as it is and is named, and the kernels beside it are checked" *
           doctest::skip(*BLAS == '\0')) {
   const Result correct = check({}, 4, "all", BLAS);
@@ -100,7 +109,9 @@ TEST_CASE("one run poisons undefined values") {
 }
 
 TEST_CASE("a search finds the line to hold back") {
-  for (const char* name : {"missing-barrier", "streams"}) {
+  std::vector<std::string> names = endings_of_missing_barrier;
+  names.emplace_back("streams");
+  for (const std::string& name : names) {
     const Result result = check({name}, 10);
     INFO(terminal_report(result, false));
     CHECK_FALSE(result.runs.at(0).failed);

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -146,6 +147,24 @@ bool graph(bool edited) {
   return fetch(data) == 3;
 }
 
+/// The one node is never launched in any other way. With `beside_launch`, an ordinary launch follows.
+bool built_graph(bool beside_launch) {
+  int* data = zeros();
+  void* arguments[] = {&data};
+  cudaGraphNodeParams parameters{cudaGraphNodeTypeKernel};
+  parameters.kernel.func = reinterpret_cast<void*>(add_one);
+  parameters.kernel.gridDim = parameters.kernel.blockDim = dim3(1);
+  parameters.kernel.kernelParams = arguments;
+  cudaGraph_t built = nullptr;
+  cudaGraphNode_t node = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphCreate(&built, 0);
+  cudaGraphAddNode(&node, built, nullptr, nullptr, 0, &parameters);
+  cudaGraphInstantiate(&executable, built);
+  cudaGraphLaunch(executable, nullptr);
+  return fetch(data) == 1 && (!beside_launch || first_result(add_one, 1, 1) == 1);
+}
+
 bool reset() {
   return first_result(add_one, 1, 1) == 1 && cudaDeviceReset() == cudaSuccess &&
          first_result(add_one, 1, 1) == 1;
@@ -188,6 +207,19 @@ __global__ void pass_between_warps(int* data, bool fixed) {
   __nanosleep(1000);
   __nanosleep(1000);
   if (threadIdx.x == 32) data[0] = message;
+}
+
+bool missing_barrier() { return first_result(pass_between_warps, 1, 64, fixed) == 7; }
+
+void report(bool right) { std::puts(right ? "ok" : "wrong"); }
+
+bool then_reset(bool right) { return cudaDeviceReset() == cudaSuccess && right; }
+
+/// No exit handler runs, as after a failed `assert`.
+bool then_quit(bool right) {
+  report(right);
+  std::fflush(stdout);
+  std::_Exit(0);
 }
 
 __global__ void sum_in_lockstep(int* data, bool fixed) {
@@ -281,11 +313,15 @@ int main(int argc, char** argv) {
       {"cooperative", full_cooperative_grid},
       {"graph", [] { return graph(false); }},
       {"edited-graph", [] { return graph(true); }},
+      {"built-graph", [] { return built_graph(false); }},
+      {"built-graph-and-launch", [] { return built_graph(true); }},
       {"full-device", copy_to_full_device},
       {"reset", reset},
       {"lost-update", [] { return first_result(count_in_one_bin, 1, 32, fixed) == 2; }},
       {"widths", widths},
-      {"missing-barrier", [] { return first_result(pass_between_warps, 1, 64, fixed) == 7; }},
+      {"missing-barrier", missing_barrier},
+      {"missing-barrier-then-reset", [] { return then_reset(missing_barrier()); }},
+      {"missing-barrier-then-quit", [] { return then_quit(missing_barrier()); }},
       {"lockstep", [] { return first_result(sum_in_lockstep, 1, 32, fixed) == 32; }},
       {"global-overrun", [] { return first_result(write_at, 1, 1, fixed ? cells - 1 : cells) == 0; }},
       {"shared-overrun", [] { return first_result(overrun_shared, 1, cells, fixed ? 12 : 13) == cells; }},
@@ -298,5 +334,5 @@ int main(int argc, char** argv) {
       {"refused-launch", refused_launch},
   };
   if (argc < 2 || !subjects.contains(argv[1])) return 2;
-  std::puts(subjects.at(argv[1])() ? "ok" : "wrong");
+  report(subjects.at(argv[1])());
 }

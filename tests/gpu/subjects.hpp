@@ -27,6 +27,10 @@ inline const std::vector<SightedBug> sighted_bugs = {{"lost-update", Kind::globa
 inline const std::vector<std::string> poisoned_bugs = {"fresh-global", "fresh-shared", "fresh-heap",
                                                        "absent-lane", "early-read"};
 
+/// One bug, in programs that return from main, reset the device first, or skip their exit handlers.
+inline const std::vector<std::string> endings_of_missing_barrier = {
+    "missing-barrier", "missing-barrier-then-reset", "missing-barrier-then-quit"};
+
 /// Whether a location is the line that ends in "// name".
 inline bool is_marked(const Location& location, const std::string& name) {
   const std::string source = os::read_file(SUBJECTS_SOURCE);

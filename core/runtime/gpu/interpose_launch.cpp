@@ -48,9 +48,16 @@ cudaError_t launch_by_config(decltype(&cudaLaunchKernelExC) real, const Launch& 
   return Session::get().launch(launch, [&] { return real(config, function, arguments); });
 }
 
+constexpr const char* set_by_hand = "its node in a graph was set by hand";
+
 cudaError_t note_node(cudaError_t result, const cudaKernelNodeParams* parameters) {
-  if (result == cudaSuccess)
-    Session::get().uncovered_launch(parameters->func, "its node in a graph was set by hand");
+  if (result == cudaSuccess) Session::get().uncovered_launch(parameters->func, set_by_hand);
+  return result;
+}
+
+cudaError_t note_node(cudaError_t result, const cudaGraphNodeParams* parameters) {
+  if (result == cudaSuccess && parameters->type == cudaGraphNodeTypeKernel)
+    Session::get().uncovered_launch(parameters->kernel.func, set_by_hand);
   return result;
 }
 
@@ -155,6 +162,21 @@ INTERPOSE cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node,
 INTERPOSE cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,
                                                        const cudaKernelNodeParams* parameters) {
   return note_node(REAL(cudaGraphExecKernelNodeSetParams)(graph, node, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                       const cudaGraphEdgeData* edges, size_t count,
+                                       cudaGraphNodeParams* parameters) {
+  return note_node(REAL(cudaGraphAddNode)(node, graph, after, edges, count, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* parameters) {
+  return note_node(REAL(cudaGraphNodeSetParams)(node, parameters), parameters);
+}
+
+INTERPOSE cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,
+                                                 cudaGraphNodeParams* parameters) {
+  return note_node(REAL(cudaGraphExecNodeSetParams)(graph, node, parameters), parameters);
 }
 
 INTERPOSE cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* parameters) {

@@ -24,6 +24,13 @@ void Journal::note(const std::string& text) { add_once(m_texts.notes, text); }
 void Journal::gap(const std::string& text) { add_once(m_texts.gaps, text); }
 void Journal::error(const std::string& text) { add_once(m_texts.errors, text); }
 
+void Journal::add_points(std::vector<control::HoldPoint> points, bool is_news) {
+  for (control::HoldPoint& point : points) {
+    const std::uint32_t id = point.id;
+    m_changed |= m_points.try_emplace(id, std::move(point)).second && is_news;
+  }
+}
+
 bool Journal::take_changed() { return std::exchange(m_changed, false); }
 
 control::BackendReport Journal::report() const {
@@ -33,6 +40,7 @@ control::BackendReport Journal::report() const {
   for (const Finding& finding : m_findings.all()) all.add(finding);
   control::BackendReport report = m_texts;
   report.findings = all.all();
+  for (const auto& [id, point] : m_points) report.points.push_back(point);
   return report;
 }
 

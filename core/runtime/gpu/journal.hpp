@@ -19,6 +19,9 @@ class Journal {
   void gap(const std::string& text);
   void error(const std::string& text);
 
+  /// Every later report has these. Only with `is_news` are they a reason to write one.
+  void add_points(std::vector<control::HoldPoint> points, bool is_news);
+
   /// A refused launch counts unless its thread asks for the error.
   void add_refusal(Finding finding) {
     m_changed |= m_refusals[std::this_thread::get_id()].add(std::move(finding));
@@ -34,6 +37,7 @@ class Journal {
 
   findings::FindingLog m_findings;
   std::map<std::thread::id, findings::FindingLog> m_refusals;
+  std::map<std::uint32_t, control::HoldPoint> m_points;
   control::BackendReport m_texts;
   bool m_changed = false;
 };

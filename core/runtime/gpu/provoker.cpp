@@ -13,7 +13,7 @@ constexpr std::size_t most_loaded_ahead = 24;
 
 void Provoker::set_plan(Plan plan) {
   m_plan = std::move(plan);
-  for (auto& [key, slot] : m_slots) slot.used = slot.points_reported = false;
+  for (auto& [key, slot] : m_slots) slot.used = false;
   m_streams.forget_points();
 }
 
@@ -64,10 +64,17 @@ void Provoker::load_ahead() {
   }
 }
 
+// The search needs a kernel's points even if the program goes on to reset the device, or to abort. But
+// writing a report takes time, in which a held stream could catch up.
+void Provoker::note_first_use(const Kernel& kernel, const Slot& slot) {
+  if (!slot.twin) return not_covered(kernel.short_name, slot.problem);
+  m_journal.add_points(slot.twin->points(), !m_plan.features.has(Feature::streams));
+}
+
 std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& kernel, const Launch& launch) {
   if (!m_plan.changes_kernels()) return std::nullopt;
   Slot& slot = slot_for(kernel);
-  if (!std::exchange(slot.used, true) && !slot.twin) not_covered(kernel->short_name, slot.problem);
+  if (!std::exchange(slot.used, true)) note_first_use(*kernel, slot);
   if (!slot.twin || !slot.twin->admits(launch)) return std::nullopt;
   const std::uint64_t seed = next_seed();
   if (is_due(slot.passes++, seed)) return slot.twin->prepare(*kernel, launch, m_plan, seed);
@@ -89,15 +96,10 @@ void Provoker::read_records(const Allocations& allocations) {
         m_journal.add(std::move(finding));
 }
 
-std::vector<control::HoldPoint> Provoker::end_batch() {
-  std::vector<control::HoldPoint> points = m_streams.take_points();
-  for (auto& [key, slot] : m_slots) {
-    if (!slot.used || !slot.twin) continue;
-    slot.twin->clear_records();
-    if (std::exchange(slot.points_reported, true)) continue;
-    for (control::HoldPoint& point : slot.twin->points()) points.push_back(std::move(point));
-  }
-  return points;
+void Provoker::end_batch() {
+  m_journal.add_points(m_streams.take_points(), false);
+  for (auto& [key, slot] : m_slots)
+    if (slot.twin && slot.used) slot.twin->clear_records();
 }
 
 void Provoker::forget_device(int device) {

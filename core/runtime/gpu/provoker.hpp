@@ -34,8 +34,8 @@ class Provoker {
 
   /// Moves what kernels have recorded into the journal.
   void read_records(const Allocations& allocations);
-  /// The points first passed under this plan since the last call.
-  std::vector<control::HoldPoint> end_batch();
+  /// Adds the host's points to the journal, which is slow, and lets kernels record anew.
+  void end_batch();
   void forget_device(int device);
 
  private:
@@ -44,10 +44,10 @@ class Provoker {
     std::string problem{};     ///< Why there is no twin.
     std::uint64_t passes = 0;  ///< Launches in this trial.
     bool used = false;         ///< Under this plan.
-    bool points_reported = false;
   };
 
   Slot& slot_for(const std::shared_ptr<Kernel>& kernel);
+  void note_first_use(const Kernel& kernel, const Slot& slot);
   std::uint64_t next_seed() { return mix(m_seed, m_draws++); }
 
   Program& m_program;

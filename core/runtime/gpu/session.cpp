@@ -87,9 +87,9 @@ void Session::read_device_state() {
 control::BackendReport Session::collect() {
   const std::lock_guard lock(m_mutex);
   m_provoker.read_records(m_allocations);
+  m_provoker.end_batch();
   control::BackendReport report = std::exchange(m_journal, {}).report();
   report.launches = m_launches.exchange(0);
-  report.points = m_provoker.end_batch();
   m_has_refusals = false;
   return report;
 }
@@ -141,9 +141,10 @@ void Session::end_check() {
   if (!m_provoker.plan().features.empty())
     for (const std::string& library : loaded_kernel_libraries())
       m_provoker.not_covered("the kernels of " + library, "they are launched through the driver");
+  m_provoker.end_batch();
   control::BackendReport report = m_journal.report();
   report.launches = m_launches;
-  report.points = m_provoker.end_batch();
+  report.ran_rewritten = m_ran_rewritten;
   m_checked_process = -1;
   m_link->publish(report);
 }

@@ -93,6 +93,7 @@ class Session {
   std::atomic<bool> m_in_trial = true;
   std::atomic<bool> m_attentive = false;  ///< A launch needs more than counting.
   std::atomic<bool> m_has_refusals = false;
+  std::atomic<bool> m_ran_rewritten = false;
   std::atomic<std::uint64_t> m_launches = 0;
 };
 

@@ -25,6 +25,7 @@ cudaError_t Session::launch_attentively(const Launch& launch, const std::functio
 
   hold.enqueue(launch.config.stream);
   const bool provoked = twin && twin->enqueue(launch);
+  if (provoked) m_ran_rewritten = true;
   // The original gives the very error that the program would have got.
   const cudaError_t result = after_launch(launch, provoked ? cudaSuccess : original());
   if (result != cudaSuccess) return result;
