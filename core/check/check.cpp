@@ -98,7 +98,7 @@ class Check {
   void diagnose(const std::string& file) {
     if (!m_diagnosed.insert(file).second) return;
     const Evidence problems = loader::diagnose_binary(file, m_backend);
-    m_unfit |= problems != Evidence{};
+    m_unfit |= loader::is_unfit(problems);
     report::merge(m_result, problems);
   }
 

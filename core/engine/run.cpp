@@ -39,7 +39,7 @@ class Run {
       for (std::size_t v = 0; v < experiments[i].variants.size(); ++v) {
         VariantResult& variant = m_result.scenarios[i].variants[v];
         report::merge(variant, problems);
-        if (problems == Evidence{})
+        if (!loader::is_unfit(problems))
           assignments.push_back(assign(experiments[i], experiments[i].variants[v], variant));
       }
       firsts.push_back(assignments.size());

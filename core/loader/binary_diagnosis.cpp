@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <memory>
 
@@ -20,6 +21,8 @@ namespace {
 
 constexpr const char* what = "the binary";
 constexpr std::string_view runtime_prefix = "libcudart.so.";
+
+constexpr std::array driver_launches = {"cuLaunchKernel*", "cuLaunchCooperativeKernel*", "cuGraphLaunch*"};
 
 constexpr const char* link_shared_runtime =
     "  nvcc:  -cudart shared\n"
@@ -76,7 +79,9 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
                                [&](std::string_view library) { return library.starts_with(prefix); });
   };
   const bool has_kernels = !elf.section(".nvFatBinSegment").empty();
-  if (!has_kernels && !needs("libcuda") && std::ranges::none_of(libraries, control::is_gpu_library)) return;
+  if (!has_kernels && !needs(runtime_prefix) && !needs(control::driver_library.file_prefix) &&
+      std::ranges::none_of(libraries, control::is_gpu_library))
+    return;
 
   const auto imports = dynamic_names<Elf64_Sym>(elf, ".dynsym", [](const Elf64_Sym& symbol) {
     return symbol.st_shndx == SHN_UNDEF ? symbol.st_name : 0;
@@ -103,7 +108,13 @@ void diagnose(const ptx::Elf& elf, const std::string& path, Backend backend, Evi
         path, link_shared_runtime));
     return;
   }
-  if (backend == Backend::gpu) return;
+  if (backend == Backend::gpu) {
+    if (std::ranges::any_of(driver_launches,
+                            [&](const char* launch) { return !import_like(launch).empty(); }))
+      evidence.notes.push_back(
+          fmt::format("not covered: the kernels that {} launches through the driver API", path));
+    return;
+  }
 
   if (!import_like("__cudaRegisterFunction").empty() && !holds_ptx(elf.section(".nv_fatbin")) &&
       !holds_ptx(elf.section("__nv_relfatbin"))) {

@@ -1,5 +1,6 @@
 // Programs that were not built as the CPU back end needs them.
 #include "check/checking.hpp"
+#include "loader/binary_diagnosis.hpp"
 
 using namespace heisen::test;
 
@@ -65,6 +66,22 @@ TEST_CASE("the driver API and cuBLAS make a check inconclusive, and a library of
   shell.refuses(check + "./user" + tally + "atomic", 4, "nvJPEG (nvjpegCreateSimple)");
   build_user_of(shell, "libcustom.so", "cuAddVectors");
   shell.refuses(check + "./user" + tally + "atomic", 0, "clean");
+}
+
+TEST_CASE("on a GPU, launches through the driver API are named as not covered, and its other calls are not") {
+  const Shell shell;
+  const auto evidence_for = [&](const std::string& function) {
+    build_user_of(shell, "libcuda.so.1", function);
+    return heisen::loader::diagnose_binary(shell.must("printf %s \"$PWD\"/user"), heisen::Backend::gpu);
+  };
+  CHECK(evidence_for("cuTensorMapEncodeTiled") == heisen::Evidence{});
+  for (const std::string launch :
+       {"cuLaunchKernel", "cuLaunchKernelEx_ptsz", "cuLaunchCooperativeKernel", "cuGraphLaunch"}) {
+    INFO(launch);
+    const heisen::Evidence evidence = evidence_for(launch);
+    CHECK_FALSE(heisen::loader::is_unfit(evidence));
+    CHECK(evidence.notes.at(0).ends_with("/user launches through the driver API"));
+  }
 }
 
 TEST_CASE("an AddressSanitizer program is checked, and its own report fails the check") {
