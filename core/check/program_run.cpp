@@ -47,13 +47,14 @@ bool rewrites_kernels(const control::BackendSettings& settings) {
 }  // namespace
 
 void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
-  bool work_pending = false, ran_rewritten = false;
+  bool work_pending = false, ran_rewritten = false, ran_out_of_reach = false;
   for (control::BackendReport& process : folder.reports()) {
     run.launches += process.launches;
     run.steps += process.steps;
     run.points.insert(run.points.end(), process.points.begin(), process.points.end());
     work_pending |= process.work_pending;
     ran_rewritten |= process.ran_rewritten;
+    ran_out_of_reach |= process.ran_out_of_reach;
     if (process.ended_program) run.status.reset();
     report::merge(run.evidence, report::evidence_of(std::move(process)));
   }
@@ -65,7 +66,9 @@ void gather_reports(const control::CheckFolder& folder, ProgramRun& run) {
     run.evidence.gaps.emplace_back(
         "a process ended abruptly, with work that it had enqueued still unchecked");
   } else if (run.status && run.launches > 0 && !ran_rewritten && rewrites_kernels(run.settings)) {
-    run.evidence.gaps.emplace_back("no kernel was covered: each ran as it is, with no checks inside it");
+    // A kernel that is left alone for its own safety must not fail a correct program.
+    (ran_out_of_reach ? run.evidence.gaps : run.evidence.notes)
+        .emplace_back("no kernel was covered: each ran as it is, with no checks inside it");
   }
 }
 

@@ -41,6 +41,7 @@ void transfer(const json::Node& node, BackendReport& report) {
   node.field("ended_program", report.ended_program);
   node.field("points", report.points);
   node.field("ran_rewritten", report.ran_rewritten);
+  node.field("ran_out_of_reach", report.ran_out_of_reach);
 }
 
 std::string encode(const BackendSettings& settings) { return json::write(settings); }

@@ -59,6 +59,7 @@ struct BackendReport {
   bool ended_program = false;         ///< The back end itself ended the process, so its status says nothing.
   std::vector<HoldPoint> points{};    ///< GPU back end.
   bool ran_rewritten = false;         ///< GPU back end: some launch was of a rewritten kernel.
+  bool ran_out_of_reach = false;  ///< GPU back end: some launch had no PTX, or no way to swap its twin in.
 
   bool operator==(const BackendReport&) const = default;
 };

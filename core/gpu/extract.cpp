@@ -83,13 +83,13 @@ class Extractor {
   std::string copy_function(const Symbol& symbol) {
     std::string name = twin_name(symbol, symbol.function->name);
     if (m_call_chain.contains(name))
-      throw NotCovered("it is recursive, and larger frames could overflow its stack");
+      throw UnsafeToRewrite("it is recursive, and larger frames could overflow its stack");
     if (!m_copied.insert(name).second) return name;
     ptx::Function function = *symbol.function;
     function.name = name;
     if (!function.has_body) {
       if (std::ranges::count(driver_functions, name) == 0)
-        throw NotCovered(fmt::format("it calls {}, which has no PTX", findings::short_name(name)));
+        throw UnsafeToRewrite(fmt::format("it calls {}, which has no PTX", findings::short_name(name)));
       m_twin.imports.push_back(std::move(function));
       return name;
     }
@@ -123,7 +123,7 @@ class Extractor {
   void adapt(Routine& routine, std::size_t at, const std::set<std::string>& hoisted) {
     ptx::Instruction& instruction = *routine.instruction(at);
     if (instruction.opcode == "setmaxnreg")
-      throw NotCovered("it deals out its own registers with setmaxnreg");
+      throw UnsafeToRewrite("it deals out its own registers with setmaxnreg");
     if (instruction.opcode == "bra") return;
     std::ranges::replace(instruction.modifiers, std::string("const"), std::string("global"));
     const Operand* target = instruction.opcode == "call" ? &callee(instruction) : nullptr;
@@ -149,8 +149,8 @@ class Extractor {
   }
 
   /// A function's address means nothing in another module.
-  static NotCovered calls_by_pointer() {
-    return NotCovered("it uses function pointers or virtual functions");
+  static UnsafeToRewrite calls_by_pointer() {
+    return UnsafeToRewrite("it uses function pointers or virtual functions");
   }
 
   std::string variable_name(const Symbol& symbol) {
@@ -166,7 +166,8 @@ class Extractor {
     ptx::Variable variable = *symbol.variable;
     // What the host cannot find is a constant that the compiler made, unless it is a function's static.
     if (variable.space == ptx::Space::global && variable.name.starts_with("_ZZ"))
-      throw NotCovered(fmt::format("it has the static variable {}", findings::short_name(variable.name)));
+      throw UnsafeToRewrite(
+          fmt::format("it has the static variable {}", findings::short_name(variable.name)));
     std::string name = variable.name = twin_name(symbol, variable.name);
     if (!m_copied.insert(name).second) return name;
     if (variable.space == ptx::Space::constant) variable.space = ptx::Space::global;
@@ -176,7 +177,8 @@ class Extractor {
       if (address.name.empty()) continue;
       const Symbol* target = resolve(*symbol.unit, address.name);
       if (target == nullptr || target->function != nullptr) throw calls_by_pointer();
-      if (m_request.is_registered(address.name)) throw NotCovered("it has a table of variables' addresses");
+      if (m_request.is_registered(address.name))
+        throw UnsafeToRewrite("it has a table of variables' addresses");
       address.name = copy_variable(*target);
     }
     m_twin.variables.push_back(std::move(variable));

@@ -19,6 +19,11 @@ struct NotCovered : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The kernel's PTX is there, but a twin might not behave as the original does.
+struct UnsafeToRewrite : NotCovered {
+  using NotCovered::NotCovered;
+};
+
 struct SourceLine {
   std::string file{};
   std::uint32_t line = 0;

@@ -17,7 +17,8 @@ BackendReport sample_report() {
           .notes = {"note"},
           .launches = 7,
           .work_pending = true,
-          .ran_rewritten = true};
+          .ran_rewritten = true,
+          .ran_out_of_reach = true};
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ const std::vector<std::string> plans = {calm, "all:unit=lane:share=50:delay=2000
 struct Outcome {
   std::string output;
   std::vector<Finding> findings{};
-  std::vector<std::string> gaps{};
+  std::vector<std::string> gaps{}, notes{};
   std::string remarks{};
   std::vector<control::HoldPoint> points{};
 };
@@ -36,11 +36,17 @@ Outcome run(const std::string& arguments, const std::string& plan, const char* p
   Outcome outcome{.output = os::read_file(folder.path() + "/out"),
                   .findings = evidence.findings,
                   .gaps = evidence.gaps,
+                  .notes = evidence.notes,
                   .points = ended.points};
   for (const auto* texts : {&evidence.errors, &evidence.notes})
     for (const std::string& text : *texts)
       if (texts != &evidence.notes || text.starts_with("not covered")) outcome.remarks += text + "\n";
   return outcome;
+}
+
+bool says_none_covered(const std::vector<std::string>& texts) {
+  return std::ranges::any_of(
+      texts, [](const std::string& text) { return text.starts_with("no kernel was covered"); });
 }
 
 void check_clean(const std::string& arguments) {
@@ -99,16 +105,19 @@ TEST_CASE("a kernel that cannot be rewritten runs as it is, and is named") {
   CHECK(outcome.remarks == "not covered: count_calls, because it has the static variable calls\n");
 }
 
-TEST_CASE("a run in which no kernel was rewritten has a gap, unless its plan rewrites none") {
-  for (const std::string name : {"statics", "built-graph"}) {
-    INFO(name);
-    const std::vector<std::string> gaps = run(name, calm).gaps;
-    CHECK(gaps.size() == 1);
-    CHECK(std::ranges::any_of(
-        gaps, [](const std::string& gap) { return gap.starts_with("no kernel was covered"); }));
-    CHECK(run(name, "").gaps.empty());
-    CHECK(run(name, "streams:hold=2000").gaps.empty());
-  }
+TEST_CASE("a run whose kernels are all out of reach has a gap, unless its plan rewrites none") {
+  const std::vector<std::string> gaps = run("built-graph", calm).gaps;
+  CHECK(gaps.size() == 1);
+  CHECK(says_none_covered(gaps));
+  CHECK(run("built-graph", "").gaps.empty());
+  CHECK(run("built-graph", "streams:hold=2000").gaps.empty());
+}
+
+TEST_CASE("a run whose kernels are all unsafe to rewrite says so in a note") {
+  const Outcome outcome = run("statics", calm);
+  CHECK(outcome.gaps.empty());
+  CHECK(says_none_covered(outcome.notes));
+  CHECK_FALSE(says_none_covered(run("variables", calm).notes));
 }
 
 TEST_CASE("a node added by hand is named, and leaves no gap beside a kernel that is covered") {

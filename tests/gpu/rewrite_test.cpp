@@ -153,7 +153,7 @@ TEST_CASE("units that were linked keep their private names apart") {
 
 TEST_CASE("what cannot be rewritten safely is not covered, with the reason") {
   const auto refused = [](const char* body, const char* before, const char* why) {
-    CHECK_THROWS_WITH_AS(rewritten(body, before), doctest::Contains(why), NotCovered);
+    CHECK_THROWS_WITH_AS(rewritten(body, before), doctest::Contains(why), UnsafeToRewrite);
   };
   refused("call f;", ".func f() { call f; ret; }", "recursive");
   refused("mov.u64 %d1, f;", ".func f() { ret; }", "function pointers");

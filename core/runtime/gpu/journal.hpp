@@ -18,6 +18,7 @@ class Journal {
   void note(const std::string& text);
   void gap(const std::string& text);
   void error(const std::string& text);
+  void mark_out_of_reach() { m_texts.ran_out_of_reach = true; }
 
   /// Every later report has these. Only with `is_news` are they a reason to write one.
   void add_points(std::vector<control::HoldPoint> points, bool is_news);

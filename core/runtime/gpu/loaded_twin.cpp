@@ -28,11 +28,11 @@ cudaFuncAttributes attributes_of(const void* function) {
 void require_same_limits(const cudaFuncAttributes& original, const cudaFuncAttributes& twin) {
   if (twin.maxThreadsPerBlock < original.maxThreadsPerBlock ||
       (twin.numRegs + 7) / 8 > std::max((original.numRegs + 7) / 8, 4))
-    throw NotCovered(
+    throw UnsafeToRewrite(
         fmt::format("rewritten, it needs {} registers in place of {}", twin.numRegs, original.numRegs));
   if ((twin.sharedSizeBytes + shared_granule - 1) / shared_granule >
       (original.sharedSizeBytes + shared_granule - 1) / shared_granule)
-    throw NotCovered("rewritten, it needs more shared memory");
+    throw UnsafeToRewrite("rewritten, it needs more shared memory");
 }
 
 }  // namespace

@@ -48,8 +48,11 @@ Provoker::Slot& Provoker::slot_for(const std::shared_ptr<Kernel>& kernel) {
   const auto [entry, is_new] = m_slots.try_emplace({kernel, current_device()});
   try {
     if (is_new) entry->second.twin = std::make_unique<LoadedTwin>(*kernel);
+  } catch (const UnsafeToRewrite& reason) {
+    entry->second.problem = reason.what();
   } catch (const std::exception& reason) {
     entry->second.problem = reason.what();
+    entry->second.out_of_reach = true;
   }
   return entry->second;
 }
@@ -67,6 +70,7 @@ void Provoker::load_ahead() {
 // The search needs a kernel's points even if the program goes on to reset the device, or to abort. But
 // writing a report takes time, in which a held stream could catch up.
 void Provoker::note_first_use(const Kernel& kernel, const Slot& slot) {
+  if (slot.out_of_reach) m_journal.mark_out_of_reach();
   if (!slot.twin) return not_covered(kernel.short_name, slot.problem);
   m_journal.add_points(slot.twin->points(), !m_plan.features.has(Feature::streams));
 }

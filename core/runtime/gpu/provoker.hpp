@@ -41,9 +41,10 @@ class Provoker {
  private:
   struct Slot {
     std::unique_ptr<LoadedTwin> twin{};
-    std::string problem{};     ///< Why there is no twin.
-    std::uint64_t passes = 0;  ///< Launches in this trial.
-    bool used = false;         ///< Under this plan.
+    std::string problem{};      ///< Why there is no twin.
+    bool out_of_reach = false;  ///< The problem is not that a twin would be unsafe.
+    std::uint64_t passes = 0;   ///< Launches in this trial.
+    bool used = false;          ///< Under this plan.
   };
 
   Slot& slot_for(const std::shared_ptr<Kernel>& kernel);

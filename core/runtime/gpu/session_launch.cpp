@@ -31,6 +31,7 @@ cudaError_t Session::launch_attentively(const Launch& launch, const std::functio
   if (result != cudaSuccess) return result;
   if (twin && !provoked) {
     const std::lock_guard relock(m_mutex);
+    m_journal.mark_out_of_reach();
     m_provoker.not_covered(kernel->short_name, "the runtime refused to launch it rewritten");
   }
   if (replays) replay(launch, *kernel, original);
@@ -66,6 +67,7 @@ void Session::uncovered_launch(const void* function, const char* because) {
   const std::shared_ptr<Kernel> kernel = m_program.kernel(function);
   if (!is_checked(*kernel)) return;
   ++m_launches;
+  m_journal.mark_out_of_reach();
   if (!m_provoker.plan().features.empty()) m_provoker.not_covered(kernel->short_name, because);
 }
 
