@@ -24,11 +24,9 @@ void Journal::note(const std::string& text) { add_once(m_texts.notes, text); }
 void Journal::gap(const std::string& text) { add_once(m_texts.gaps, text); }
 void Journal::error(const std::string& text) { add_once(m_texts.errors, text); }
 
-void Journal::add_points(std::vector<control::HoldPoint> points, bool is_news) {
-  for (control::HoldPoint& point : points) {
-    const std::uint32_t id = point.id;
-    m_changed |= m_points.try_emplace(id, std::move(point)).second && is_news;
-  }
+void Journal::add_points(const std::vector<control::HoldPoint>& points, bool is_news) {
+  for (const control::HoldPoint& point : points)
+    m_changed |= m_points.try_emplace(point.id, point).second && is_news;
 }
 
 bool Journal::take_changed() { return std::exchange(m_changed, false); }

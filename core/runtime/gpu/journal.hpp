@@ -21,7 +21,7 @@ class Journal {
   void mark_out_of_reach() { m_texts.ran_out_of_reach = true; }
 
   /// Every later report has these. Only with `is_news` are they a reason to write one.
-  void add_points(std::vector<control::HoldPoint> points, bool is_news);
+  void add_points(const std::vector<control::HoldPoint>& points, bool is_news);
 
   /// A refused launch counts unless its thread asks for the error.
   void add_refusal(Finding finding) {
