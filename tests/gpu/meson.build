@@ -9,6 +9,8 @@ foreach name, flag : {'subjects': '-lineinfo', 'subjects-debug': '-G'}
 endforeach
 hopper = custom_target(input: 'hopper.cu', output: 'hopper',
   command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
+hopper_without_ptx = custom_target(input: 'hopper.cu', output: 'hopper-without-ptx',
+  command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=sm_90a', '@INPUT@', '-o', '@OUTPUT@'])
 # A toolkit need not have cuBLAS.
 blas = []
 if fs.exists(toolkit_target / 'include/cublas_v2.h') and fs.exists(toolkit_lib / 'libcublas.so')
@@ -25,6 +27,7 @@ foreach macro, path : {
   'CORPUS_SOURCES': meson.current_source_dir() / '../corpus',
   'BLAS': blas.length() > 0 ? blas[0].full_path() : '',
   'HOPPER': hopper.full_path(),
+  'HOPPER_WITHOUT_PTX': hopper_without_ptx.full_path(),
   'SUBJECTS': subjects[0].full_path(),
   'SUBJECTS_DEBUG': subjects[1].full_path(),
   'SUBJECTS_PTX': subjects_ptx[0].full_path(),
@@ -49,4 +52,4 @@ test('rewritten-on-cpu',
 test('provocation-on-gpu',
   executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,
     dependencies: [test_dep, heisen_dep, os_dep], override_options: test_options, build_by_default: false),
-  depends: [subjects[0], hopper, blas, runner_parts], suite: 'gpu', is_parallel: false, timeout: 600)
+  depends: [subjects[0], hopper, hopper_without_ptx, blas, runner_parts], suite: 'gpu', is_parallel: false, timeout: 600)

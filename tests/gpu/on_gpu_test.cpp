@@ -69,6 +69,16 @@ TEST_CASE("a check that covers no kernel is inconclusive, and one that covers so
   CHECK(some.notes.at(0).starts_with("not covered: add_one"));
 }
 
+TEST_CASE("a program without PTX runs as it is, and its check is inconclusive") {
+  const Result result = check({"cluster"}, 1, "all", HOPPER_WITHOUT_PTX);
+  if (result.runs.at(0).exit_status == skipped) return;
+  INFO(terminal_report(result, false));
+  CHECK_FALSE(result.runs.at(0).failed);
+  CHECK(result.verdict == Verdict::inconclusive);
+  CHECK(result.gaps.at(0).starts_with("no kernel was covered"));
+  CHECK(result.notes.at(0).starts_with("not covered: swap_in_cluster"));
+}
+
 TEST_CASE("cuBLAS runs as it is and is named, and the kernels beside it are checked" *
           doctest::skip(*BLAS == '\0')) {
   const Result correct = check({}, 4, "all", BLAS);
