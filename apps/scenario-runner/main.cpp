@@ -56,10 +56,18 @@ bool deliver(const std::string& path, const std::string& text) {
   }
 }
 
+/// A list has whole scenarios and no results, so these flags would be ignored.
+void require_listable(const Invocation& invocation) {
+  const auto refuse_if = [](bool given, const std::string& flag) {
+    if (given) throw UsageError("--list does not take " + flag);
+  };
+  refuse_if(!invocation.run.variants.empty(), "--variant");
+  refuse_if(!invocation.run.settings.empty(), "--set");
+  refuse_if(invocation.run.shard != Shard{}, "--shard");
+  for (const ReportFile& report : invocation.reports) refuse_if(report.render != json_report, report.flag);
+}
+
 int describe(const Invocation& invocation, bool stdout_taken) {
-  for (const ReportFile& report : invocation.reports) {
-    if (report.render != json_report) throw UsageError("--list does not take " + report.flag);
-  }
   const Catalogue catalogue = list_scenarios(invocation.run);
   bool sound = catalogue.errors.empty();
   for (const ReportFile& report : invocation.reports) sound &= deliver(report.path, json_list(catalogue));
@@ -96,6 +104,7 @@ int perform(Invocation invocation) {
     invocation.run.scenarios.clear();
     return print(write_new_project(names.front(), invocation.run));
   }
+  if (invocation.action == Invocation::Action::list) require_listable(invocation);
   const bool checking = invocation.action == Invocation::Action::check;
   ShardFiles shard_files(invocation.reports, checking ? invocation.check.shard : invocation.run.shard);
   require_room_for_reports(invocation);

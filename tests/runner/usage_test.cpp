@@ -79,6 +79,15 @@ TEST_CASE("--list and show need no GPU") {
   CHECK(manual == Holding{"launches=2"});
 }
 
+TEST_CASE("--list refuses the flags that cannot shape a list") {
+  const Shell shell;
+  shell.refuses("scenario-runner --list --variant cub", 2, "--list does not take --variant");
+  shell.refuses("scenario-runner --list --set blocks=8", 2, "--list does not take --set");
+  shell.refuses("scenario-runner --list --shard 1/2 --json 'l{shard}'", 2, "--list does not take --shard");
+  shell.refuses("scenario-runner --list --html list.html", 2, "--list does not take --html");
+  CHECK(shell.must("ls").empty());
+}
+
 TEST_CASE("new refuses a name that is bad or taken, and overwrites nothing") {
   const Shell shell;
   shell.must("mkdir mine; echo kept >mine/meson.build");
