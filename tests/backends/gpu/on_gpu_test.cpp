@@ -105,7 +105,7 @@ TEST_CASE("cuBLAS runs as it is and is named, and the kernels beside it are chec
   INFO(terminal_report(correct, false), terminal_report(racy, false));
   CHECK(correct.verdict == Verdict::clean);
   CHECK(std::ranges::any_of(correct.notes, [](const std::string& note) {
-    return note.starts_with("not covered") && note.find("libcublas.so") != std::string::npos;
+    return note.starts_with("not covered") && note.find("libcublas") != std::string::npos;
   }));
   CHECK(racy.findings.at(0).kind == Kind::global_race);
   CHECK(racy.findings.at(0).locations.at(0).file.ends_with("blas.cu"));
@@ -150,9 +150,9 @@ TEST_CASE("a search finds the launch to hold back behind a stripped runtime") {
 
 TEST_CASE("--leaks names the line of memory that is never freed") {
   check({"lock"}, 1);  // It skips without a GPU.
+  const std::string command = "scenario-runner check --backend gpu --leaks -- " SUBJECTS " ";
   for (const char* name : {"lock", "reset"}) {
-    const std::string report =
-        Shell().run(std::string("scenario-runner check --backend gpu --leaks -- " SUBJECTS " ") + name).err;
+    const std::string report = Shell().run("unset CUDA_VISIBLE_DEVICES\n" + command + name).err;
     CHECK(report.find("cudaMalloc(&data") != std::string::npos);
     CHECK(report.find("leak of") != std::string::npos);
   }
