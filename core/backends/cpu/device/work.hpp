@@ -77,12 +77,18 @@ struct Launch {
   Extent cluster{1, 1, 1};     ///< In blocks. It divides the grid.
   bool names_cluster = false;  ///< The launch or its kernel has given that size.
 
+  /// If any, only these clusters run, in this order. Blocks are then numbered by their place here.
+  std::vector<std::uint64_t> chosen_clusters{};
+  std::uint64_t resident_blocks =
+      0;  ///< So many run at once, whatever the model has room for; 0 to go by it.
+
   std::uint32_t cluster_blocks() const { return cluster[0] * cluster[1] * cluster[2]; }
   /// Blocks are numbered cluster by cluster, and by their ranks within each.
   Extent block_at(std::uint64_t number) const {
     Extent index = position_in(cluster, number % cluster_blocks());
+    const std::uint64_t place = number / cluster_blocks();
     const Extent outer = position_in({grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]},
-                                     number / cluster_blocks());
+                                     chosen_clusters.empty() ? place : chosen_clusters[place]);
     for (unsigned axis = 0; axis < 3; ++axis) index[axis] += outer[axis] * cluster[axis];
     return index;
   }

@@ -8,6 +8,7 @@
 #include "backends/cpu/device/code/decoder.hpp"
 #include "backends/cpu/device/code/directives.hpp"
 #include "backends/cpu/device/code/syntax.hpp"
+#include "backends/cpu/device/memory/outside_memory.hpp"
 
 namespace heisen::cpu {
 namespace {
@@ -140,10 +141,16 @@ const std::vector<Routine*>& Program::address_taken() {
 }
 
 Address Program::address_of(const Routine& routine) {
-  return layout::code_window + routine.index * routine_spacing;
+  return routine.address != 0 ? routine.address : layout::code_window + routine.index * routine_spacing;
+}
+
+void Program::place(Routine& routine, Address address) {
+  m_placed[address] = layout::code_window + routine.index * routine_spacing;
+  routine.address = address;
 }
 
 Routine* Program::routine_at(Address address) {
+  if (const auto placed = m_placed.find(address); placed != m_placed.end()) address = placed->second;
   const Address offset = address - layout::code_window;
   if (offset % routine_spacing != 0 || offset / routine_spacing >= m_routines.size()) return nullptr;
   Routine& routine = m_routines[offset / routine_spacing];
@@ -185,6 +192,9 @@ Allocation* Program::find_variable(std::string_view name) {
 Allocation& Program::storage(std::uint32_t unit, const ptx::Variable& variable) {
   if (const auto found = m_storage.find(&variable); found != m_storage.end())
     return *found->second.allocation;
+  if (Allocation* found =
+          m_memory.outside() != nullptr ? m_memory.outside()->find_variable(variable) : nullptr)
+    return *found;
   Allocation* allocation = m_memory.allocate(memory_kind_of(variable), variable.bytes(), {});
   if (allocation == nullptr) throw Unsupported("there is no room for the variable " + variable.name);
   allocation->name = variable.name;

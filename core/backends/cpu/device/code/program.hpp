@@ -35,6 +35,8 @@ class Program {
   /// Whether some kernel may need layout::packed_bytes, so that a variable's address depends on the launch.
   bool may_pack_shared();
   static Address address_of(const Routine& routine);
+  /// Gives a function the address that it has on another device. Call it before any kernel is decoded.
+  void place(Routine& routine, Address address);
   /// Null unless the address is that of a decoded device function.
   Routine* routine_at(Address address);
 
@@ -62,6 +64,7 @@ class Program {
   std::vector<Table> m_internal;
   Table m_linked;
   std::deque<Routine> m_routines;
+  std::map<Address, Address> m_placed;  ///< From another device's addresses to those in the code window.
   std::map<const Routine*, Kernel> m_kernels;
   std::map<const ptx::Variable*, Stored> m_storage;
   std::unordered_map<const ptx::Variable*, unsigned> m_shared_places;

@@ -65,6 +65,7 @@ struct Routine {
   const ptx::Function* function = nullptr;
   std::uint32_t unit = 0;   ///< Its module's place in the program.
   std::uint32_t index = 0;  ///< Its own.
+  Address address = 0;      ///< 0 unless Program::place has given it one.
 
   std::vector<Op> ops{};
   std::vector<Call> calls{};

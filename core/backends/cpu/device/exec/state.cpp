@@ -20,6 +20,7 @@ Grid::Grid(Task& owner, std::uint64_t garbage_seed)
       kernel(*launch.kernel),
       m_garbage(garbage_seed) {
   block_count = std::uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  if (!launch.chosen_clusters.empty()) block_count = launch.chosen_clusters.size() * launch.cluster_blocks();
   threads_per_block = launch.block[0] * launch.block[1] * launch.block[2];
   warps_per_block = (threads_per_block + warp_size - 1) / warp_size;
   blocks_per_cluster = launch.cluster_blocks();

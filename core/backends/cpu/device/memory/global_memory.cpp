@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <new>
 
+#include "backends/cpu/device/memory/outside_memory.hpp"
+
 namespace heisen::cpu {
 namespace {
 
@@ -26,6 +28,7 @@ void GlobalMemory::reseed(std::uint64_t seed) {
 }
 
 Allocation* GlobalMemory::allocate(MemoryKind kind, std::size_t bytes, const Origin& origin) {
+  if (m_outside != nullptr) return m_outside->allocate(kind, bytes, origin);
   std::size_t* usage = usage_of(kind);
   const std::size_t limit = kind == MemoryKind::heap ? m_heap_limit : model::memory_bytes;
   if (bytes > limit || (usage != nullptr && *usage > limit - bytes)) return nullptr;
@@ -132,6 +135,7 @@ Allocation& GlobalMemory::register_host(Address address, std::size_t bytes, cons
 }
 
 void GlobalMemory::release(Allocation& allocation, const Origin& origin) {
+  if (m_outside != nullptr) return m_outside->release(allocation, origin);
   if (allocation.kind == MemoryKind::registered) {
     m_allocations.erase(Address{allocation.base});
     return;
@@ -168,6 +172,7 @@ void GlobalMemory::forget_oldest_freed() {
 }
 
 Allocation* GlobalMemory::registered_owner(Address address) const {
+  if (m_outside != nullptr) return m_outside->owner(address);
   auto after = m_allocations.upper_bound(address);
   if (after == m_allocations.begin()) return nullptr;
   Allocation& allocation = *(--after)->second;

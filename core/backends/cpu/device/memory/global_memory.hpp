@@ -16,6 +16,10 @@ namespace heisen::cpu {
 /// only after terabytes, so a stale pointer still names the allocation that it came from.
 class GlobalMemory {
  public:
+  explicit GlobalMemory(OutsideMemory* outside) : m_outside(outside) {}
+  GlobalMemory() = default;
+  OutsideMemory* outside() const { return m_outside; }
+
   void reseed(std::uint64_t seed);
   void fill_with_garbage(std::byte* data, std::size_t bytes) { m_garbage.fill_with_garbage(data, bytes); }
 
@@ -56,6 +60,7 @@ class GlobalMemory {
   std::size_t* usage_of(MemoryKind kind);
   void forget_oldest_freed();
 
+  OutsideMemory* m_outside = nullptr;
   std::map<Address, std::unique_ptr<Allocation>> m_allocations;
   std::vector<Allocation*> m_slots;
   std::map<Address, std::size_t> m_reserved;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "backends/cpu/device/memory/outside_memory.hpp"
 #include "backends/cpu/device/random.hpp"
 
 namespace heisen::cpu {
 
 void Allocation::touch_pages(std::size_t offset, std::size_t count, bool overwrites) {
+  if (outside != nullptr) return outside->fetch(*this, offset, count);
   if (overwrites) storage.expect_use(offset, count);
   for (std::size_t page = offset / page_bytes; page <= (offset + count - 1) / page_bytes; ++page) {
     if (!untouched[page]) continue;

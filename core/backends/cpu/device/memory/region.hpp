@@ -13,6 +13,7 @@
 namespace heisen::cpu {
 
 struct Block;
+class OutsideMemory;
 
 /// Only instructions name `generic` and `constant`. A constant is a read-only variable in global memory.
 enum class Space : std::uint8_t { generic, global, shared, local, parameter, constant };
@@ -52,6 +53,8 @@ struct Allocation : Region {
   std::vector<bool> untouched{};
   std::size_t untouched_count = 0;
   std::uint64_t garbage_seed = 0;
+  OutsideMemory* outside =
+      nullptr;  ///< If set, it fills the pages, for as long as `untouched_count` is not 0.
 
   bool host_visible() const {
     return kind == MemoryKind::pinned || kind == MemoryKind::managed || kind == MemoryKind::registered;

@@ -101,11 +101,12 @@ void Dispatcher::occupy(unsigned multiprocessor, const model::Footprint& block) 
 // A real device has room for the largest cluster. So an idle one takes any, and doubles up its blocks if it
 // must.
 bool Dispatcher::place_cluster(const Grid& grid, Places& places) {
-  if (!find_room(grid.footprint)) return false;
+  const std::uint64_t given_room = grid.launch.resident_blocks * grid.warps_per_block;
+  if (given_room != 0 ? m_environment.resident_warps >= given_room : !find_room(grid.footprint)) return false;
   const auto before = m_multiprocessors;
   for (unsigned rank = 0; rank < grid.blocks_per_cluster; ++rank) {
     const std::optional<unsigned> room = find_room(grid.footprint);
-    if (!room && m_environment.resident_warps != 0) {
+    if (!room && given_room == 0 && m_environment.resident_warps != 0) {
       m_multiprocessors = before;
       return false;
     }
