@@ -28,6 +28,21 @@ void put_causes_first(std::vector<Diagnosis>& findings) {
   }
 }
 
+void drop_half_seen_races(std::vector<Diagnosis>& findings) {
+  // Only the mirror knows which threads both were.
+  const auto is_half_seen = [](const Diagnosis& race) {
+    const Actor other = race.locations[1].actor;
+    return other == Actor::another_lane || other == Actor::another_thread || other == Actor::anything_else;
+  };
+  const std::vector<Diagnosis> all = findings;
+  std::erase_if(findings, [&](const Diagnosis& half) {
+    return is_race(half) && is_half_seen(half) && std::ranges::any_of(all, [&](const Diagnosis& whole) {
+             return is_race(whole) && !is_half_seen(whole) && has_access_at(whole, half.locations[0]) &&
+                    (whole.severity == Severity::error || half.severity == Severity::warning);
+           });
+  });
+}
+
 void drop_outranked_warnings(std::vector<Diagnosis>& findings) {
   const std::vector<Diagnosis> all = findings;
   std::erase_if(findings, [&](const Diagnosis& warning) {

@@ -14,6 +14,7 @@ void transfer(const json::Node& node, BackendSettings& settings) {
   node.field("replay_must_hold", settings.replay_must_hold);
   node.field("kernels", settings.kernels);
   node.field("plan", settings.plan);
+  node.member("mirror").choice(settings.mirror, mirroring_names);
 }
 
 void transfer(const json::Node& node, BackendInfo& info) {

@@ -14,6 +14,10 @@ namespace heisen::protocol {
 using heisen::Policy;
 inline constexpr std::array<std::string_view, 3> policy_names = {"random", "priority", "in-order"};
 
+/// How many of a program's launches the GPU back end also executes on the CPU.
+enum class Mirroring : std::uint8_t { none, sample, all };
+inline constexpr std::array<std::string_view, 3> mirroring_names = {"none", "sample", "all"};
+
 struct BackendSettings {
   std::uint64_t seed = 1;
   Policy policy = Policy::random;
@@ -25,6 +29,7 @@ struct BackendSettings {
   std::vector<std::string> kernels{};  ///< Globs of the kernels to check; empty for all.
   std::string plan{};  ///< How the GPU back end provokes trials, as protocol::Plan::text() gives it; empty
                        ///< for not at all.
+  Mirroring mirror = Mirroring::none;
 
   bool operator==(const BackendSettings&) const = default;
 };

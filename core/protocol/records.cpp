@@ -6,6 +6,7 @@
 #include "findings/finding_json.hpp"
 #include "findings/wording.hpp"
 #include "protocol/messages_json.hpp"
+#include "support/os/text.hpp"
 
 namespace heisen {
 
@@ -64,7 +65,17 @@ void transfer(const json::Node& node, HoldPoint& point) {
   node.field("location", point.location);
 }
 
+static void transfer(const json::Node& node, Coverage& coverage) {
+  node.field("whole", coverage.whole);
+  node.field("in_part", coverage.in_part);
+  node.field("watched", coverage.watched);
+  node.field("uncovered", coverage.uncovered);
+  node.field("blocks_mirrored", coverage.blocks_mirrored);
+  node.field("blocks", coverage.blocks);
+}
+
 static void transfer(const json::Node& node, Totals& totals) {
+  node.field("coverage", totals.coverage);
   node.field("launches", totals.launches);
   node.field("steps", totals.steps);
   node.field("work_pending", totals.work_pending);
@@ -129,9 +140,33 @@ BackendReport read_records(std::string_view stream) {
   }
   if (!stream.empty()) report.gaps.push_back({Gap::Reason::ended_abruptly});
   for (auto& [number, diagnosis] : found) report.findings.push_back(std::move(diagnosis));
+  findings::drop_half_seen_races(report.findings);
   findings::drop_outranked_warnings(report.findings);
   findings::put_causes_first(report.findings);
   return report;
+}
+
+void Coverage::operator+=(const Coverage& more) {
+  whole += more.whole;
+  in_part += more.in_part;
+  watched += more.watched;
+  uncovered += more.uncovered;
+  blocks_mirrored += more.blocks_mirrored;
+  blocks += more.blocks;
+}
+
+std::string word(const Coverage& coverage) {
+  const std::uint64_t all = coverage.whole + coverage.in_part + coverage.watched + coverage.uncovered;
+  if (all == 0) return "";
+  std::string text = "of " + os::counted(all, "launch", "launches") + ": " + os::with_commas(coverage.whole) +
+                     " checked exactly";
+  if (coverage.in_part != 0) {
+    text += ", " + os::with_commas(coverage.in_part) + " exactly in part (" +
+            os::with_commas(coverage.blocks_mirrored) + " of " +
+            os::counted(coverage.blocks, "block", "blocks") + ")";
+  }
+  return text + ", " + os::with_commas(coverage.watched) + " only watched, " +
+         os::with_commas(coverage.uncovered) + " not covered";
 }
 
 Evidence evidence_of(const BackendReport& report) {

@@ -23,13 +23,25 @@ struct HoldPoint {
   bool operator==(const HoldPoint&) const = default;
 };
 
+/// How closely a GPU's launches were checked beside the mirror. A graph's count each time that it runs.
+struct Coverage {
+  std::uint64_t whole = 0, in_part = 0;  ///< Mirrored.
+  std::uint64_t watched = 0;             ///< Not mirrored, but rewritten.
+  std::uint64_t uncovered = 0;
+  std::uint64_t blocks_mirrored = 0, blocks = 0;  ///< Of the launches that were mirrored in part.
+
+  void operator+=(const Coverage& more);
+  bool operator==(const Coverage&) const = default;
+};
+
 /// The last such record of a stream is the one that counts.
 struct Totals {
   std::uint64_t launches = 0;  ///< Kernels run in the trial phase.
   std::uint64_t steps = 0;     ///< Warp-instructions executed (CPU back end).
   bool work_pending = false;   ///< Enqueued work may not have been checked yet.
   bool ended_program = false;  ///< The back end itself ended the process, so its status says nothing.
-  bool ran_rewritten = false;  ///< GPU back end: some launch was of a rewritten kernel.
+  bool ran_rewritten = false;  ///< GPU back end: some launch was of a rewritten kernel, or mirrored.
+  Coverage coverage{};
 
   bool operator==(const Totals&) const = default;
 };
@@ -67,6 +79,9 @@ struct BackendReport : Totals {
 
 /// Throws std::runtime_error on a line that is no record. One that is cut short leaves a gap.
 BackendReport read_records(std::string_view stream);
+
+/// A sentence for a report; empty when there was no mirror, or no launch.
+std::string word(const Coverage& coverage);
 
 /// The report in words.
 Evidence evidence_of(const BackendReport& report);
