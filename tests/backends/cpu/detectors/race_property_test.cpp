@@ -81,6 +81,13 @@ TEST_CASE("the race check agrees with plain vector clocks on random kernels") {
   CHECK(racy < count * 3 / 4);
 }
 
+TEST_CASE("crowded words, neighbouring bytes and narrow scopes are judged as by the reference") {
+  compare_with_reference(141402, Repertoire::basic);
+  for (const std::uint64_t seed :
+       {47843, 57369, 68427, 77845, 80030, 106974, 121335, 135990, 143875, 147398, 182420, 184467})
+    compare_with_reference(seed, Repertoire::full);
+}
+
 TEST_CASE("a later strong write does not undo what a read has observed") {
   for (const std::uint64_t seed : {12655, 26056, 30029}) compare_with_reference(seed, Repertoire::basic);
   const auto then = [](const std::string& observe) {

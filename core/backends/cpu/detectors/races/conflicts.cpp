@@ -10,20 +10,27 @@ namespace {
 
 bool is_volatile(Record record) { return record.strength() == Strength::volatile_access; }
 
-/// The newest of the records that the access's thread has left on its bytes. Null if there is none.
-const Record* last_of_thread(std::span<const Record> records, Record access) {
+}  // namespace
+
+const Record* WordCheck::last_of_thread(std::span<const Record> records, Record access) const {
+  const LoggedLaunch& launch = m_view.owner_of(access);
   const auto found = std::find_if(records.rbegin(), records.rend(), [&](Record old) {
-    return old.thread() == access.thread() && old.is_strong() && old.overlaps(access);
+    if (old.warp() != access.warp() || !old.is_strong()) return false;
+    // A record of bytes or halves stands for several lanes.
+    for (const unsigned byte : cpu::EachLane(old.bytes() & access.bytes())) {
+      if (launch.lanes_of(old.with(old.lane(), 1U << byte)) ==
+          launch.lanes_of(access.with(access.lane(), 1U << byte)))
+        return true;
+    }
+    return false;
   });
   return found != records.rend() ? &*found : nullptr;
 }
 
-bool completes_volatile_update(std::span<const Record> before, Record store) {
+bool WordCheck::completes_volatile_update(std::span<const Record> before, Record store) const {
   const Record* load = last_of_thread(before, store);
   return is_volatile(store) && load != nullptr && is_volatile(*load) && !load->writes();
 }
-
-}  // namespace
 
 bool WordCheck::scopes_cover(Record one, Record other) const {
   return (one.strength() != Strength::block && other.strength() != Strength::block) ||
@@ -102,7 +109,7 @@ std::optional<Race::Cause> WordCheck::judge_volatile(const Pair& pair) {
   if (m_view.follows(old, pair.lane) || was_signalled(pair)) return std::nullopt;
   if ((old.overtaken() && is_volatile(mine) && mine.writes()) || was_observed(pair, false))
     return std::nullopt;
-  if (both_write && (completes_volatile_update(pair.records, mine) ||
+  if (both_write && (completes_volatile_update(pair.records, mine.with(mine.lane(), old.bytes())) ||
                      completes_volatile_update(pair.records.first(pair.index), old)))
     return Race::Cause::lost_update;
   return m_view.launch.has_warp(old.warp()) ? std::optional(Race::Cause::volatile_access) : std::nullopt;

@@ -66,6 +66,8 @@ struct LoggedLaunch {
   /// Copies and fills that have written a flag that the launch polls.
   std::vector<cpu::Ticket> polled_tasks{};
 
+  std::uint64_t spent_on_long_lists = 0;  ///< In records looked at; see word_check.hpp.
+
   bool has_warp(WarpId warp) const { return warp - first_warp < warp_count; }
   bool overlaps(const LoggedLaunch& earlier) const {
     return overlapped != 0 && earlier.marker >= overlapped &&

@@ -7,6 +7,7 @@ namespace heisen::detectors {
 namespace {
 
 constexpr std::size_t longest_list = 128, longest_exact_list = 96, kept_when_thinning = 32;
+constexpr std::uint64_t allowance_for_long_lists = 1 << 19;
 
 Record without_bytes(Record record, unsigned bytes) {
   bytes = record.bytes() & ~bytes;
@@ -49,7 +50,8 @@ Record WordCheck::age(std::span<const Record> records, std::size_t index, Record
   const bool overtakes = mine.writes() && old.writes() && bytes == old.bytes() && is_witness(mine) &&
                          are_atomic_together(old, mine);
   const bool in_block = m_view.order.has_warp(old.warp());
-  if (is_alike(old, mine) && (in_block || mine.strength() != Strength::block) &&
+  // A block-scope access in this block would race with a strong one from outside, and not with `mine`.
+  if (is_alike(old, mine) && (in_block || !mine.is_strong() || !m_has_narrow_scopes) &&
       ((overtakes && in_block) || m_view.follows(old.with(old.lane(), bytes), lane)) &&
       !stays_as_witness(records, index, mine))
     return without_bytes(old, bytes);
@@ -102,7 +104,9 @@ void WordCheck::insert(Record mine, unsigned lane) {
     std::erase_if(records,
                   [&](Record old) { return !(needs_witnesses && is_witness(old)) && is_outranked(old); });
   }
-  if (records.size() > longest_exact_list || (records.size() > 4 && !m_history.has_room())) thin(mine);
+  const bool is_too_long = records.size() > longest_exact_list &&
+                           (m_view.launch.spent_on_long_lists += records.size()) > allowance_for_long_lists;
+  if (is_too_long || (records.size() > 4 && !m_history.has_room())) thin(mine);
   records.push_back(mine);
 }
 
@@ -113,7 +117,7 @@ void WordCheck::thin(Record mine) {
       records.size() - (m_history.has_room() ? std::min(records.size(), kept_when_thinning) : 0);
   Record first;
   unsigned furthest = 0, seen = 0;
-  bool dropped = false;
+  std::size_t last_lost_witness = 0;
   for (std::size_t index = 0; index < newest; ++index) {
     Record& old = records[index];
     if (old.sort() != mine.sort() || (old.bytes() & ~mine.bytes()) != 0) continue;
@@ -121,17 +125,14 @@ void WordCheck::thin(Record mine) {
     const bool comparable = m_view.launch.has_warp(first.warp()) && m_view.launch.has_warp(old.warp());
     const unsigned distance = comparable ? m_view.distance(first, old) : 3;
     if (seen > 2 && distance <= furthest) {
+      if (is_witness(old)) last_lost_witness = index;
       old = {};
-      dropped = true;
     }
     furthest = seen == 1 ? 0 : std::max(furthest, distance);
   }
+  // Who has observed the strong writes before it is now forgotten, so all are taken to have.
+  std::ranges::replace_if(std::span(records).first(last_lost_witness), is_strong_write, Record());
   std::erase(records, Record());
-  if (!dropped || !mine.is_strong() || mine.writes()) return;
-  // Who has observed the strong writes is now forgotten, so all are taken to have.
-  for (Record& old : records) {
-    if (is_strong_write(old)) old = old.as_overtaken();
-  }
 }
 
 /// A read has nothing to prune but its own thread's last one, until the list has grown.

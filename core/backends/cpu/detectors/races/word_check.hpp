@@ -3,8 +3,9 @@
 // A record goes when a later one of the same sort follows it: whatever races with the old one then races
 // with the new. Of concurrent records of one sort, the two that lie furthest apart (in different blocks,
 // else warps, else lanes) are enough where only whole barriers order anything, since no thread can follow
-// both without following all. In a kernel with finer order all are kept, up to 96 for a word and within a
-// budget for the region. Beyond that a race may be missed, but none is made up.
+// both without following all. In a kernel with finer order all are kept, within a budget for the region. Long
+// lists are slow, so once a launch has spent an allowance on them, a word keeps 96. A race may then be
+// missed, but none is made up.
 //
 // A word's strong records stay in the order in which they were made, so each strong read has observed the
 // strong writes before it. It stays as a witness to that for as long as they do. An atomic that observes a
@@ -42,6 +43,7 @@ class WordCheck {
         m_is_private(region.space == cpu::Space::shared && view.launch.blocks_per_cluster == 1),
         m_fine_order(step.grid().kernel.features.fine_order),
         m_strong_alike(std::popcount(step.grid().kernel.features.strong_sorts) <= 1),
+        m_has_narrow_scopes((step.grid().kernel.features.strong_sorts & cpu::Features::narrow_scope) != 0),
         m_period(std::uint64_t{view.order.first_warp()} << 32 | step.warp.block->barriers_passed) {}
 
   /// `mine` holds the bytes and the lane; `lane` is the one that really makes the access.
@@ -93,6 +95,9 @@ class WordCheck {
   bool find_races(std::span<const Record> records, std::size_t word, Record mine, unsigned lane);
   std::optional<Race::Cause> judge_pair(Pair& pair);
   std::optional<Race::Cause> judge_volatile(const Pair& pair);
+  /// The newest strong record that the access's thread has left on its bytes. Null if there is none.
+  const Record* last_of_thread(std::span<const Record> records, Record access) const;
+  bool completes_volatile_update(std::span<const Record> before, Record store) const;
   Race::Cause judge_read_only(const Pair& pair);
   bool scopes_cover(Record one, Record other) const;
   bool are_atomic_together(Record one, Record other) const;
@@ -146,6 +151,7 @@ class WordCheck {
   bool m_is_private;  ///< No other block can reach the region, so a barrier of this one ends all races.
   bool m_fine_order;
   bool m_strong_alike;     ///< All strong accesses of the kernel are atomic together.
+  bool m_has_narrow_scopes;  ///< Some are not atomic with those of other blocks.
   std::uint64_t m_period;  ///< Changes with the block and with each of its barriers.
 
   std::array<Verdict, most_verdicts> m_verdicts;

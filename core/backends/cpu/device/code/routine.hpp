@@ -33,6 +33,8 @@ struct SharedVariable {
 
 /// What a routine, or a kernel with all that it calls, makes use of.
 struct Features {
+  static constexpr unsigned narrow_scope = 32;
+
   bool fine_order = false;     ///< Orders accesses by more than barriers of whole blocks and whole warps.
   bool sees_schedule = false;  ///< Uses the value of a strong read, so its path can depend on who came first.
   bool async_copies = false;
@@ -42,7 +44,7 @@ struct Features {
   bool active_mask = false;
   bool indirect_calls = false;
   bool reserved_shared = false;
-  /// A bit for each size of strong access, and one for block scope. With just one, all are atomic together.
+  /// A bit for each size of strong access, and `narrow_scope`. With just one, all are atomic together.
   std::uint8_t strong_sorts = 0;
 
   void operator|=(const Features& other) {

@@ -26,12 +26,11 @@ void mark_volatile_updates(Routine& routine, std::size_t register_count) {
 }  // namespace
 
 void describe_strong_accesses(Routine& routine, std::size_t register_count) {
-  constexpr unsigned block_scope = 32;
   for (const Op& op : routine.ops) {
     const bool is_access = op.code == Code::load || op.code == Code::store || op.code == Code::atomic;
     if (!is_access || op.order == Order::weak) continue;
     const bool is_narrow = op.scope != Scope::device && op.space != Space::shared;
-    routine.features.strong_sorts |= op.element_bytes | (is_narrow ? block_scope : 0);
+    routine.features.strong_sorts |= op.element_bytes | (is_narrow ? Features::narrow_scope : 0);
   }
   mark_volatile_updates(routine, register_count);
 }
