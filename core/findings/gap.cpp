@@ -29,8 +29,8 @@ std::string_view pattern_of(Gap::Reason reason) {
 
     case ended_abruptly: return "a process ended abruptly, with work that it had enqueued still unchecked";
     case outlived_program: return "a process that uses CUDA was still running when the program ended";
-    case interrupted: return "the program was interrupted";
-    case timed_out: return "the program had not ended after {0} s (--timeout)";
+    case interrupted: return "the program was interrupted{1}";
+    case timed_out: return "the program had not ended after {0} s (--timeout){1}";
     case output_closed: return "the program was ended by SIGPIPE: the reader of its output had gone";
     case left_running:
       return "{0} was still running after the program had ended, and might yet have used CUDA. It was "
@@ -40,6 +40,7 @@ std::string_view pattern_of(Gap::Reason reason) {
     case runs_interrupted: return "the check was interrupted before its last run";
     case stop_suppressed: return "the program did not reach its end: what stopped it is suppressed";
     case no_kernel_ran: return "no kernel ran";
+    case all_filtered_out: return "no launch was checked: the filters left out all {0}";
     case no_named_kernel_ran: return "no kernel that --kernel names ran";
 
     case scenarios_interrupted: return "the run was interrupted";

@@ -32,6 +32,7 @@ struct Gap {
     stop_suppressed,
     no_kernel_ran,
     no_named_kernel_ran,
+    all_filtered_out,  ///< `subject` counts the launches.
 
     scenarios_interrupted,
     trials_interrupted,

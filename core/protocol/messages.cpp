@@ -4,6 +4,13 @@
 
 namespace heisen::protocol {
 
+static void transfer(const json::Node& node, LaunchFilter& filter) {
+  node.field("excluded", filter.excluded);
+  node.wide("skip", filter.skip);
+  node.wide("count", filter.count);
+  node.wide("sample", filter.sample);
+}
+
 void transfer(const json::Node& node, BackendSettings& settings) {
   node.wide("seed", settings.seed);
   node.member("policy").choice(settings.policy, policy_names);
@@ -15,6 +22,9 @@ void transfer(const json::Node& node, BackendSettings& settings) {
   node.field("kernels", settings.kernels);
   node.field("plan", settings.plan);
   node.member("mirror").choice(settings.mirror, mirroring_names);
+  node.field("filter", settings.filter);
+  node.field("cores", settings.cores);
+  node.field("terminal", settings.terminal);
 }
 
 void transfer(const json::Node& node, BackendInfo& info) {

@@ -18,6 +18,17 @@ inline constexpr std::array<std::string_view, 3> policy_names = {"random", "prio
 enum class Mirroring : std::uint8_t { none, sample, all };
 inline constexpr std::array<std::string_view, 3> mirroring_names = {"none", "sample", "all"};
 
+/// Which launches are checked; the others only run. Each test counts those that have passed the ones above
+/// it.
+struct LaunchFilter {
+  std::vector<std::string> excluded{};  ///< Globs of kernels.
+  std::uint64_t skip = 0;
+  std::uint64_t count = 0;   ///< 0 for all.
+  std::uint64_t sample = 0;  ///< The first so many of each kernel and shape; 0 for all.
+
+  bool operator==(const LaunchFilter&) const = default;
+};
+
 struct BackendSettings {
   std::uint64_t seed = 1;
   Policy policy = Policy::random;
@@ -30,6 +41,9 @@ struct BackendSettings {
   std::string plan{};  ///< How the GPU back end provokes trials, as protocol::Plan::text() gives it; empty
                        ///< for not at all.
   Mirroring mirror = Mirroring::none;
+  LaunchFilter filter{};   ///< Of the launches of `kernels`.
+  unsigned cores = 0;      ///< For the blocks of one launch; 0 for all.
+  std::string terminal{};  ///< The file on which to show a long launch's progress; empty for none.
 
   bool operator==(const BackendSettings&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "protocol/records.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "findings/causes.hpp"
@@ -74,6 +76,15 @@ static void transfer(const json::Node& node, Coverage& coverage) {
   node.field("blocks", coverage.blocks);
 }
 
+static void transfer(const json::Node& node, LaunchProgress& progress) {
+  node.field("number", progress.number);
+  node.field("kernel", progress.kernel);
+  node.field("line", progress.line);
+  node.field("blocks_ended", progress.blocks_ended);
+  node.field("block_count", progress.block_count);
+  node.field("is_over", progress.is_over);
+}
+
 static void transfer(const json::Node& node, Totals& totals) {
   node.field("coverage", totals.coverage);
   node.field("launches", totals.launches);
@@ -81,6 +92,8 @@ static void transfer(const json::Node& node, Totals& totals) {
   node.field("work_pending", totals.work_pending);
   node.field("ended_program", totals.ended_program);
   node.field("ran_rewritten", totals.ran_rewritten);
+  node.field("filtered_out", totals.filtered_out);
+  node.field("latest", totals.latest);
 }
 
 static void transfer(const json::Node& node, FindingRecord& news) {
@@ -120,6 +133,12 @@ static void take_news(std::map<std::uint32_t, Diagnosis>& found, FindingRecord& 
   } else if (known != found.end()) {  // A forked child may count what only its parent has described.
     known->second.count = count;
   }
+}
+
+std::string word(const LaunchProgress& progress) {
+  return fmt::format("launch {}, of {}{}{}, with {} of {} blocks done", os::with_commas(progress.number),
+                     progress.kernel, progress.line.empty() ? "" : " at ", progress.line,
+                     os::with_commas(progress.blocks_ended), os::with_commas(progress.block_count));
 }
 
 std::string encode(const Record& record) { return json::write(record) + '\n'; }

@@ -34,6 +34,20 @@ struct Coverage {
   bool operator==(const Coverage&) const = default;
 };
 
+/// A launch that took long enough to be seen at work.
+struct LaunchProgress {
+  std::uint64_t number = 0;  ///< 0 for none.
+  std::string kernel{};
+  std::string line{};  ///< "main.cu:12", where one of its warps stood; or empty.
+  std::uint64_t blocks_ended = 0, block_count = 0;
+  bool is_over = false;  ///< The host has since had its turn again.
+
+  bool operator==(const LaunchProgress&) const = default;
+};
+
+/// "launch 3, of scan at main.cu:12, with 5 of 64 blocks done"
+std::string word(const LaunchProgress& progress);
+
 /// The last such record of a stream is the one that counts.
 struct Totals {
   std::uint64_t launches = 0;  ///< Kernels run in the trial phase.
@@ -42,6 +56,8 @@ struct Totals {
   bool ended_program = false;  ///< The back end itself ended the process, so its status says nothing.
   bool ran_rewritten = false;  ///< GPU back end: some launch was of a rewritten kernel, or mirrored.
   Coverage coverage{};
+  std::uint64_t filtered_out = 0;  ///< Launches that only ran, and are not among `launches`.
+  LaunchProgress latest{};
 
   bool operator==(const Totals&) const = default;
 };

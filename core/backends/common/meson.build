@@ -2,6 +2,7 @@ common_needs = [protocol_dep]
 common_lib = static_library('heisen-common',
   'errors.cpp',
   'journal.cpp',
+  'launch_chooser.cpp',
   'launch_limits.cpp',
   'leaks.cpp',
   'refusals.cpp',

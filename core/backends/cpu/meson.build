@@ -29,6 +29,7 @@ cpu_runtime_sources = files(
   'context/graph.cpp',
   'context/graph_rules.cpp',
   'context/grid_barrier.cpp',
+  'context/heartbeat.cpp',
   'context/kernel_facts.cpp',
   'context/launch_limits.cpp',
   'context/launches.cpp',

@@ -18,6 +18,8 @@ auto& field(auto& choices, Field Owner::*member) {
     return choices.run.*member;
   } else if constexpr (std::is_same_v<Owner, CheckOptions>) {
     return choices.check.*member;
+  } else if constexpr (std::is_same_v<Owner, protocol::LaunchFilter>) {
+    return choices.filter.*member;
   } else {
     return choices.*member;
   }

@@ -2,10 +2,13 @@
 
 #include "heisen/check.hpp"
 #include "heisen/run.hpp"
+#include "protocol/messages.hpp"
 
 namespace heisen::flags {
 
 enum Command : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_merge = 8, for_new = 16 };
+
+enum class When : std::uint8_t { automatic, always, never };
 
 /// All that was asked of one command. The installed structs never change, so a new option is a field here.
 struct Choices {
@@ -13,6 +16,8 @@ struct Choices {
   RunOptions run{};
   CheckOptions check{};
 
+  protocol::LaunchFilter filter{};
+  When progress = When::automatic;
   bool leaks = false;
   bool test_wrapper = false;
   bool so_far = false;

@@ -16,6 +16,7 @@ namespace {
 constexpr unsigned for_both = for_run | for_check;
 constexpr std::uint64_t most_trials = 1'000'000'000'000'000;
 constexpr std::array<std::string_view, 3> backend_names{"auto", "gpu", "cpu"};
+constexpr std::array<std::string_view, 3> when_names{"auto", "always", "never"};
 
 constexpr Binding as_settings{
     [](Choices& to, Text, Text text) { to.run.settings.push_back(parse_setting(text)); },
@@ -85,6 +86,16 @@ constexpr Flag table[] = {
      as_count<&CheckOptions::runs, 1, 1'000'000>, repeated | agreed},
     {{"--kernel", "GLOB", for_check, "Check only the kernels that match"},
      as_list<&CheckOptions::kernels>, repeated | agreed},
+    {{"--exclude-kernel", "GLOB", for_check, "Only run the kernels that match, with no checks"},
+     as_list<&protocol::LaunchFilter::excluded>, repeated | agreed},
+    {{"--launch-skip", "N", for_check, "Only run the first N launches that would be checked"},
+     as_count<&protocol::LaunchFilter::skip, 0>, repeated | agreed},
+    {{"--launch-count", "N", for_check, "After those, check N launches and only run the rest"},
+     as_count<&protocol::LaunchFilter::count, 1>, repeated | agreed},
+    {{"--sample", "N", for_check, "Check the first N launches of each kernel and shape, and only run the rest"},
+     as_count<&protocol::LaunchFilter::sample, 1>, repeated | agreed},
+    {{"--progress", "auto|always|never", for_check, "Print findings as they come; auto does in a long run"},
+     as_choice<&Choices::progress, When, when_names>},
     {{"--leaks", nullptr, for_check, "Report the device memory that the program never frees"},
      as_switch<&Choices::leaks>, repeated | agreed},
     {{"--expect-output", "REGEX", for_check, "A run fails unless some line of its output matches"},
@@ -118,7 +129,7 @@ constexpr Flag table[] = {
      as_timeout, repeated},
     {{"--step-budget", "N", for_both, "Give up after N warp-instructions on the cpu back end; 0 for never (10^10)"},
      as_count<&Options::step_budget, 0>, repeated | agreed},
-    {{"--jobs", "N", for_both, "Processes at once (cpu: all cores, gpu: 1)"},
+    {{"--jobs", "N", for_both, "Processes or threads at once (cpu: all cores, gpu: 1)"},
      as_count<&Options::jobs, 1, 4096>},
     {{"--device", "N", for_both, "Use this GPU, counting the visible ones from 0"},
      as_count<&Options::device, 0, 4095>, repeated},

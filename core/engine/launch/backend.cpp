@@ -115,7 +115,8 @@ protocol::BackendSettings settings_for(const flags::Choices& choices) {
           .step_budget = options.step_budget,
           .replay_passes = options.replay_passes,
           .leaks = choices.leaks,
-          .kernels = choices.check.kernels};
+          .kernels = choices.check.kernels,
+          .filter = choices.filter};
 }
 
 void preload(os::Environment& environment, const std::string& library, const std::string& scratch) {

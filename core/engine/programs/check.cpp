@@ -51,8 +51,9 @@ std::string locate(const CheckOptions& options) {
 
 class Check {
  public:
-  Check(const flags::Choices& choices, Result& result)
+  Check(const flags::Choices& choices, const findings::Criteria& criteria, Result& result)
       : m_choices(choices),
+        m_criteria(criteria),
         m_options(choices.check),
         m_result(result),
         m_program(locate(m_options)),
@@ -68,22 +69,36 @@ class Check {
     SharedInput input;
     const bool several = m_options.runs > 1;
     if (several && m_backend == Backend::gpu) launch::keep_driver_ready();
-    const RunRequest request{m_options, m_backend, m_program, several ? &input : nullptr,
-                             several || !m_options.expect_output.empty()};
+    const auto name_sources = [&](Result& result) {
+      if (compiled) compiled->restore_paths(result);
+      findings::find_sources(result, compiled ? m_options.command.front() : m_program);
+    };
+    Commentary commentary(m_choices, m_criteria, [&](Result& news) {
+      name_sources(news);
+      findings::quote_sources(news);
+    });
+    const RunRequest request{m_options,
+                             m_backend,
+                             m_program,
+                             several ? &input : nullptr,
+                             several || !m_options.expect_output.empty(),
+                             several ? nullptr : &commentary};
     const shards::Share share = shards::share_of(m_options.runs, m_options.shard);
     std::vector<ProgramRun> runs = run_all(request, share);
     for (ProgramRun& run : runs) record(run);
     prepend_reference(runs, request, share.first);
     compare(runs);
     if (m_backend == Backend::gpu) explain_failure(runs, request);
-    if (compiled) compiled->restore_paths(m_result);
-    findings::find_sources(m_result, compiled ? m_options.command.front() : m_program);
+    name_sources(m_result);
   }
 
  private:
   protocol::BackendSettings settings_for_run(std::size_t index) {
     protocol::BackendSettings settings = launch::settings_for(m_choices);
     settings.seed += index;
+    settings.cores =
+        std::max(1U, (m_options.jobs > 0 ? m_options.jobs : os::available_cores()) / m_options.runs);
+    if (m_options.runs == 1) settings.terminal = terminal_for_progress(m_choices);
     if (m_backend == Backend::gpu) settings.plan = m_provoked.plan_for_run(index);
     // In-order runs differ only in the garbage that they see, so one is enough.
     if (!m_options.policy && index == 2) settings.policy = Policy::in_order;
@@ -201,6 +216,7 @@ class Check {
   }
 
   const flags::Choices& m_choices;
+  const findings::Criteria& m_criteria;
   const CheckOptions& m_options;
   Result& m_result;
   std::string m_program;
@@ -218,11 +234,14 @@ Checked check(const flags::Choices& choices) {
   if (options.shard.count > options.runs)
     throw UsageError(fmt::format("{0} shards need --runs {0} or more", options.shard.count));
   const std::string build = options.shard.count > 1 ? shards::digest_of_file(locate(options)) : "";
-  const auto suppressions = findings::Suppressions::load(options.suppression_files);
+  const findings::Criteria criteria{.suppressions = findings::Suppressions::load(options.suppression_files),
+                                    .strict = options.strict,
+                                    .checks = options.checks,
+                                    .some_kernels = !options.kernels.empty()};
   Result result;
   result.seed = options.seed;
   result.command = options.command;
-  Check check(choices, result);
+  Check check(choices, criteria, result);
   try {
     check.perform();
   } catch (const std::runtime_error& error) {
@@ -233,10 +252,6 @@ Checked check(const flags::Choices& choices) {
     }
   }
   findings::quote_sources(result);
-  const findings::Criteria criteria{.suppressions = suppressions,
-                                    .strict = options.strict,
-                                    .checks = options.checks,
-                                    .some_kernels = !options.kernels.empty()};
   if (options.shard.count > 1)
     shards::record_shard(result, choices, criteria, {{"the program's build", build}});
   const int test_status = findings::conclude(result, criteria);

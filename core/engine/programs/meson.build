@@ -1,7 +1,8 @@
-programs_needs = [launch_dep, search_dep, shards_dep]
+programs_needs = [launch_dep, report_dep, search_dep, shards_dep]
 programs_lib = static_library('heisen-programs',
   'check.cpp',
   'children.cpp',
+  'commentary.cpp',
   'compiled_source.cpp',
   'output_rules.cpp',
   'program_run.cpp',

@@ -17,6 +17,7 @@
 #include "findings/evidence.hpp"
 #include "findings/finding_log.hpp"
 #include "protocol/plan.hpp"
+#include "support/os/text.hpp"
 
 namespace heisen::programs {
 namespace {
@@ -45,7 +46,8 @@ void account_for_stragglers(const launch::ProcessTree& tree, ProgramRun& run) {
   }
 }
 
-void supervise(os::Command command, const RunRequest& request, ProgramRun& run) {
+void supervise(os::Command command, const RunRequest& request, const protocol::CheckFolder& folder,
+               ProgramRun& run) {
   std::optional<SharedInput::Feed> feed;
   if (request.input != nullptr) command.descriptors[0] = feed.emplace(*request.input).program_end();
   const auto deadline = os::deadline_after(request.options.timeout_seconds);
@@ -54,8 +56,10 @@ void supervise(os::Command command, const RunRequest& request, ProgramRun& run) 
   launch::ProcessTree tree(std::move(command));
   run.origin.keeper = tree.keeper();
   const auto wait_until = [&](os::Clock::time_point limit, auto is_done) {
-    while (!is_done() && !request.options.stop_requested() && os::Clock::now() < limit)
+    while (!is_done() && !request.options.stop_requested() && os::Clock::now() < limit) {
       run.status = feed ? tree.wait_briefly(feed->pump()) : tree.wait_briefly();
+      if (request.commentary != nullptr && !run.status) request.commentary->follow(folder);
+    }
   };
   wait_until(deadline, [&] { return run.status.has_value(); });
   if (run.status && run.status->signal == 0)
@@ -64,10 +68,9 @@ void supervise(os::Command command, const RunRequest& request, ProgramRun& run) 
 
   if (request.options.stop_requested()) {
     run.status.reset();
-    findings::add_gap(run.evidence, {Gap::Reason::interrupted});
+    run.cut_short = {Gap::Reason::interrupted};
   } else if (!run.status) {
-    findings::add_gap(run.evidence,
-                      {Gap::Reason::timed_out, fmt::format("{}", request.options.timeout_seconds)});
+    run.cut_short = {Gap::Reason::timed_out, fmt::format("{}", request.options.timeout_seconds)};
   } else if (!tree.is_over()) {
     account_for_stragglers(tree, run);
   }
@@ -109,7 +112,16 @@ void add_evidence(const protocol::BackendReport& process, ProgramRun& run) {
 
 void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
   bool work_pending = false, ran_rewritten = false;
-  for (const protocol::BackendReport& process : folder.reports()) {
+  std::uint64_t filtered_out = 0;
+  const std::vector<protocol::BackendReport> reports = folder.reports();
+  if (run.cut_short) {
+    for (const protocol::BackendReport& process : reports) {
+      if (process.latest.number != 0) run.cut_short->where = explain_stop(process.latest, run.settings);
+    }
+    findings::add_gap(run.evidence, *run.cut_short);
+  }
+  for (const protocol::BackendReport& process : reports) {
+    filtered_out += process.filtered_out;
     run.launches += process.launches;
     run.steps += process.steps;
     run.points.insert(run.points.end(), process.points.begin(), process.points.end());
@@ -117,6 +129,16 @@ void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
     ran_rewritten |= process.ran_rewritten;
     if (process.ended_program) run.status.reset();
     add_evidence(process, run);
+  }
+  if (filtered_out != 0 && run.launches == 0) {
+    findings::add_gap(run.evidence, {Gap::Reason::all_filtered_out, os::with_commas(filtered_out)});
+  } else if (filtered_out != 0) {
+    findings::merge(
+        run.evidence,
+        {.notes = {fmt::format("of {} launches, {} checked and {} only ran, as the filters ask",
+                               os::with_commas(run.launches + filtered_out),
+                               os::with_commas(run.launches) + (run.launches == 1 ? " was" : " were"),
+                               os::with_commas(filtered_out))}});
   }
   if (run.status && run.status->signal == SIGPIPE) {
     run.status.reset();
@@ -151,7 +173,7 @@ ProgramRun run_program(const RunRequest& request, const protocol::BackendSetting
   }
 
   ProgramRun run{.settings = settings};
-  supervise(std::move(command), request, run);
+  supervise(std::move(command), request, folder, run);
   gather_reports(folder, run);
   if (request.capture) {
     run.output = os::read_file(output_file);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/programs/children.hpp"
+#include "engine/programs/commentary.hpp"
 #include "engine/programs/shared_input.hpp"
 #include "heisen/check.hpp"
 #include "protocol/check_link.hpp"
@@ -17,6 +18,7 @@ struct ProgramRun {
   protocol::BackendSettings settings{};
   /// Empty when Heisenlab ended the program, so that its status and output say nothing about it.
   std::optional<os::ExitStatus> status{};
+  std::optional<Gap> cut_short{};  ///< By a time-out or an interruption.
   Evidence evidence{};  ///< Of all its processes.
   std::uint64_t launches = 0;
   std::uint64_t steps = 0;
@@ -34,6 +36,7 @@ struct RunRequest {
   std::string program;
   SharedInput* input = nullptr;  ///< Null to pass standard input straight through.
   bool capture = false;
+  Commentary* commentary = nullptr;
 };
 
 ProgramRun run_program(const RunRequest& request, const protocol::BackendSettings& settings);

@@ -95,6 +95,43 @@ TEST_CASE("a program that never ends is inconclusive, and what it showed before 
   CHECK(cut.result.findings[0].again == Holding{"--timeout 600"});
 }
 
+TEST_CASE("a run that is cut short says where it was, and keeps its output and its count") {
+  const Shell shell;
+  const Checked cut = checked(shell, "-- sh -c '" + tally + R"(racy-for-ever &
+      until grep -qs "kernel.:.count_for_ever" "$HEISEN_CHECK_FOLDER"/*.report; do sleep 0.02; done
+      kill $(ps -o ppid= $PPID); wait')");
+  CHECK(cut.out == "started\n");
+  CHECK(cut.result.runs.at(0).launches == 2);
+  CHECK(cut.result.gaps.at(0) == Holding{"interrupted; the device was in launch 2, of count_for_ever at "
+                                         "tally.cu:13, with 0 of 1 blocks done"});
+  CHECK(cut.result.gaps.at(0) == Holding{"--step-budget"});
+}
+
+TEST_CASE("--progress prints a finding while the program runs") {
+  const Shell shell;
+  const Transcript run = shell.run(check + "--progress always -- sh -c '" + tally + R"(racy
+      until grep -qs "tally.cu:8: error" said; do sleep 0.02; done' 2> said)");
+  CHECK(run.status == 1);
+  CHECK(shell.read("said") == Holding{"still running, and has found:"});
+}
+
+TEST_CASE("filters choose the launches that are checked, and the report counts the others") {
+  const Shell shell;
+  const auto outcome = [&](const std::string& flags) {
+    const Checked run = checked(shell, flags + tally + "third-is-racy");
+    return std::to_string(run.result.runs.at(0).launches) + ' ' + run.kinds();
+  };
+  CHECK(outcome("") == "4 global-race");
+  CHECK(outcome("--sample 1") == "3 global-race");
+  CHECK(outcome("--launch-count 2") == "2 ");
+  CHECK(outcome("--launch-skip 2 --launch-count 1") == "1 global-race");
+  CHECK(outcome("--launch-skip 3") == "1 ");
+  CHECK(outcome("--exclude-kernel '*_plain'") == "1 ");
+  shell.refuses(check + "--sample 1" + tally + "third-is-racy", 1,
+                "of 4 launches, 3 were checked and 1 only ran");
+  shell.refuses(check + "--launch-skip 4" + tally + "third-is-racy", 4, "the filters left out all 4");
+}
+
 TEST_CASE("--leaks reaches the back end, and the printed command") {
   const Shell shell;
   const std::string settings = R"( -- sh -c 'cat "$HEISEN_CHECK_FOLDER"/settings.json')";

@@ -23,6 +23,12 @@ int main(int argc, char** argv) {
   if (is("equal-stores")) mark_done<<<BLOCKS, 1>>>(total);
   if (is("last") || is("last-status")) keep_last<<<BLOCKS, 1>>>(total);
   if (is("for-ever") || is("racy-for-ever")) count_for_ever<<<1, 1>>>(total);
+  if (is("third-is-racy")) {
+    for (int round = 0; round < 2; ++round) count_plain<<<1, 1>>>(total);
+    count_plain<<<BLOCKS, 1>>>(total);
+    count_atomic<<<BLOCKS, 1>>>(total);
+  }
+  if (is("racy-for-ever")) std::puts("started");
   if (is("trap")) give_up<<<1, 1>>>();
   if (is("atomic") || is("echo") || is("fail") || is("abort")) count_atomic<<<BLOCKS, 1>>>(total);
   cudaMemcpy(&result, total, sizeof result, cudaMemcpyDeviceToHost);

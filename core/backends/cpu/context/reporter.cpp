@@ -26,7 +26,10 @@ std::string describe(const cpu::HostCall& call) {
 Reporter::Reporter(common::Journal& journal, detectors::Checker& checker, cpu::Device& device)
     : m_journal(journal), m_checker(checker), m_device(device) {
   configure(is_linked() ? journal.link()->settings() : protocol::BackendSettings{});
-  if (is_linked()) m_checker.allow_reruns();
+  if (!is_linked()) return;
+  m_checker.allow_reruns();
+  m_device.set_shortcut(m_checker.parallel_pass());
+  m_device.set_pulse([this](const cpu::Activity& activity) { m_heartbeat.beat(activity); });
 }
 
 void Reporter::configure(const protocol::BackendSettings& settings) {
@@ -48,6 +51,23 @@ void Reporter::call_failed(const cpu::HostCall& call, Error error, const char* e
 
 void Reporter::count_launch() {
   if (++m_journal.totals.launches == 1) m_journal.flush();
+}
+
+bool Reporter::admit(const cpu::Launch& launch) {
+  using Choice = common::LaunchChooser::Choice;
+  const auto &grid = launch.grid, &block = launch.block;
+  const Choice choice = m_chooser.choose(m_settings, cpu::Device::describe(*launch.kernel).name,
+                                         {grid[0], grid[1], grid[2], block[0], block[1], block[2]});
+  if (choice == Choice::check) count_launch();
+  m_journal.totals.filtered_out += choice == Choice::filtered_out;
+  return choice == Choice::check;
+}
+
+// A wait may outlast the check's patience, and what the program has printed must not die in its buffer.
+void Reporter::begin_wait() const {
+  if (!is_linked() || ftrylockfile(stdout) != 0) return;
+  std::fflush(stdout);
+  funlockfile(stdout);
 }
 
 void Reporter::expect_work() {
@@ -82,6 +102,7 @@ void Reporter::end_program() {
 }
 
 void Reporter::publish_last() {
+  m_heartbeat.rest();
   m_journal.totals.steps = m_device.steps() - m_steps_collected;
   m_journal.totals.work_pending = m_device.has_unfinished_work() && !m_device.halt();
   m_journal.flush();

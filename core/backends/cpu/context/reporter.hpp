@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "backends/common/launch_chooser.hpp"
 #include "backends/common/refusals.hpp"
+#include "backends/cpu/context/heartbeat.hpp"
 #include "backends/cpu/context/refusal.hpp"
 #include "backends/cpu/detectors/checker.hpp"
 #include "backends/cpu/device/device.hpp"
@@ -32,6 +34,11 @@ class Reporter {
   /// note, for the first few.
   void call_failed(const cpu::HostCall& call, Error error, const char* error_name);
   void count_launch();
+  /// Counts the launch, and returns whether it is to be checked.
+  bool admit(const cpu::Launch& launch);
+  /// Call these as the host begins and ends a wait in a call.
+  void begin_wait() const;
+  void end_wait() { m_heartbeat.rest(); }
   /// Call it after the device has run.
   void run_reruns() { m_checker.run_reruns(); }
   /// Until the last report, enqueued work counts as possibly unchecked.
@@ -58,6 +65,8 @@ class Reporter {
   detectors::Checker& m_checker;
   cpu::Device& m_device;
   protocol::BackendSettings m_settings;
+  common::LaunchChooser m_chooser;
+  Heartbeat m_heartbeat{m_journal, m_settings};
   common::Refusals m_refusals{m_journal};
   std::vector<findings::HostStack> m_failed_calls;
   std::uint64_t m_steps_collected = 0;

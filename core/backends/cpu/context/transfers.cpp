@@ -191,8 +191,9 @@ void perform(Context& context, Transfer transfer, Form form, Stream& stream) {
     // It waits for the stream's earlier work, but may return before its own bytes land.
     for (cpu::Work& part : operation.work) std::get<cpu::Copy>(part).nearly_synchronous = true;
     const cpu::Ticket earlier = streams.submit(stream, {.call = operation.call});
-    work_queue.wait(streams.submit(stream, std::move(operation)));
+    const cpu::Ticket copy = streams.submit(stream, std::move(operation));
     work_queue.synchronize(earlier);
+    work_queue.wait(copy);
   } else if (blocks_host(transfer, form)) {
     work_queue.synchronize(streams.submit(stream, std::move(operation)));
   } else {

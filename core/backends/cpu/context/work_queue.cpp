@@ -58,10 +58,6 @@ std::optional<int> threads_in_process() {
   return static_cast<int>(folder.st_nlink) - 2;
 }
 
-bool is_selected(const protocol::BackendSettings& settings, const cpu::Launch& launch) {
-  return findings::is_selected_kernel(settings.kernels, cpu::Device::describe(*launch.kernel).name);
-}
-
 class Counted {
  public:
   explicit Counted(int& count) : m_count(count) { ++m_count; }
@@ -101,9 +97,12 @@ cpu::Ticket WorkQueue::enqueue(cpu::Submission submission) {
     m_reporter.count_launch();
   const auto* launch = std::get_if<cpu::Launch>(&submission.work);
   thread_has_launched |= launch != nullptr;
-  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full && is_selected(m_reporter.settings(), *launch)) {
-    m_reporter.count_launch();
-    if (m_reporter.settings().replay_passes > 1) return enqueue_and_replay(std::move(submission));
+  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full) {
+    if (!m_reporter.admit(*launch)) {
+      submission.scrutiny = cpu::Scrutiny::none;
+    } else if (m_reporter.settings().replay_passes > 1) {
+      return enqueue_and_replay(std::move(submission));
+    }
   }
   return m_device.enqueue(std::move(submission));
 }
@@ -142,9 +141,10 @@ cpu::Ticket WorkQueue::enqueue_and_replay(cpu::Submission submission) {
   return ticket;
 }
 
-Progress WorkQueue::advance(const cpu::Ticket& ticket, std::uint64_t steps) {
+Progress WorkQueue::advance(const cpu::Ticket& ticket, std::uint64_t steps, bool will_acknowledge) {
   m_guard.open();
-  const Progress progress = m_device.run(ticket, steps);
+  const Progress progress = m_device.run(ticket, steps, will_acknowledge);
+  if (m_waiters == 0) m_reporter.end_wait();
   m_reporter.run_reruns();
   if (const auto halt = m_device.halt(); halt && ends_run(*halt)) {
     m_reporter.end_program();
@@ -166,23 +166,27 @@ Progress WorkQueue::run_until_stalled() {
   return advance(nullptr, 0);
 }
 
-Progress WorkQueue::run_in_turns(const cpu::Ticket& ticket) {
+Progress WorkQueue::run_in_turns(const cpu::Ticket& ticket, bool will_acknowledge) {
   const Counted waiting(m_waiters);
+  if (m_device.has_unfinished_work()) m_reporter.begin_wait();
   m_callbacks.release(ticket);
   for (;;) {
-    const Progress progress = advance(ticket, slice_steps);
+    const Progress progress = advance(ticket, slice_steps, will_acknowledge);
     // A kernel may be polling for what a callback writes.
     if (progress == Progress::stalled && m_callbacks.release(nullptr)) continue;
-    if (progress != Progress::unfinished) return progress;
-    const bool has_output = m_gate.flush_output();
-    if (has_output || m_gate.has_queue()) const Gate::Away away(m_gate);
+    const bool is_over = progress != Progress::unfinished;
+    if (!is_over && !m_gate.flush_output() && !m_gate.has_queue()) continue;
+    m_reporter.end_wait();
+    if (is_over) return progress;
+    const Gate::Away away(m_gate);
+    m_reporter.begin_wait();
   }
 }
 
-void WorkQueue::wait(const cpu::Ticket& ticket) {
+void WorkQueue::wait(const cpu::Ticket& ticket, bool will_acknowledge) {
   const Counted waiting(m_waiters);
   Stall stall;
-  while (run_in_turns(ticket) == Progress::stalled) {
+  while (run_in_turns(ticket, will_acknowledge) == Progress::stalled) {
     if (!wait_for_other_threads(stall)) give_up();
   }
   m_gate.flush_output();
@@ -209,7 +213,7 @@ void WorkQueue::let_other_threads_enqueue() {
 
 void WorkQueue::synchronize(const cpu::Ticket& ticket) {
   let_other_threads_enqueue();
-  wait(ticket);
+  wait(ticket, true);
   m_callbacks.note_rivals();
   m_device.acknowledge(ticket);
 }
@@ -271,7 +275,7 @@ bool WorkQueue::query(std::span<const cpu::Ticket> tickets) {
 void WorkQueue::limit_backlog() {
   if (m_backlog_bytes < backlog_limit_bytes) return;
   m_backlog_bytes = 0;
-  if (const cpu::Ticket older = std::exchange(m_backlog_mark, m_newest)) run_in_turns(older);
+  if (const cpu::Ticket older = std::exchange(m_backlog_mark, m_newest)) run_in_turns(older, false);
 }
 
 void WorkQueue::require_health() const {

@@ -31,14 +31,14 @@ class WorkQueue {
   std::uint64_t enqueued() const { return m_enqueued; }
 
   /// Runs until `ticket` has ended, or all work when it is null. That alone orders nothing.
-  void wait(const cpu::Ticket& ticket);
+  void wait(const cpu::Ticket& ticket) { wait(ticket, false); }
   /// Waits, and orders the host after the work.
   void synchronize(const cpu::Ticket& ticket);
   /// Runs a little, and more each time that the answer is no, as the first few about any work are. A yes
   /// orders the host after the work, unless the program throws it away.
   bool query(std::span<const cpu::Ticket> tickets);
   /// Runs at most `steps`, and neither leaves the gate nor throws. Callbacks that are held back stay so.
-  cpu::Progress advance(const cpu::Ticket& ticket, std::uint64_t steps);
+  cpu::Progress advance(const cpu::Ticket& ticket, std::uint64_t steps, bool will_acknowledge = false);
   /// The same for a host that keeps looking: once nothing else can run, the callbacks do.
   cpu::Progress serve_poll(const cpu::Ticket& ticket, std::uint64_t steps);
   /// Runs as far as the work gets without the host, and neither leaves the gate nor throws.
@@ -63,7 +63,8 @@ class WorkQueue {
     Clock::time_point since{};
   };
 
-  cpu::Progress run_in_turns(const cpu::Ticket& ticket);
+  void wait(const cpu::Ticket& ticket, bool will_acknowledge);
+  cpu::Progress run_in_turns(const cpu::Ticket& ticket, bool will_acknowledge);
   cpu::Ticket enqueue(cpu::Submission submission);
   cpu::Ticket enqueue_and_replay(cpu::Submission submission);
   std::uint64_t host_activity() const { return m_enqueued + m_guard.writes_seen(); }

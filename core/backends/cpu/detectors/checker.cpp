@@ -1,6 +1,7 @@
 #include "backends/cpu/detectors/checker.hpp"
 
 #include "backends/cpu/detectors/all_detectors.hpp"
+#include "backends/cpu/detectors/parallel/parallel_pass.hpp"
 #include "backends/cpu/detectors/reruns/reruns.hpp"
 
 namespace heisen::detectors {
@@ -28,6 +29,8 @@ void Checker::run_reruns() {
   for (const RerunPlan& plan : m_parts->detectors.get<RerunPlanner>().take_plans())
     carry_out(plan, m_parts->inquiry);
 }
+
+cpu::Shortcut Checker::parallel_pass() { return ParallelPass(m_parts->inquiry.settings); }
 
 void Checker::forget_sightings() { m_parts->inquiry.sightings.clear(); }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backends/common/journal.hpp"
+#include "backends/cpu/device/shortcut.hpp"
 #include "protocol/messages.hpp"
 
 namespace heisen::cpu {
@@ -21,12 +22,14 @@ class Checker {
 
   cpu::Observer& observer();
 
-  /// Takes `checks`, `kernels` and `seed`. Call it while the device is idle.
+  /// Takes `checks`, `seed`, `policy` and `cores`. Call it while the device is idle.
   void configure(const protocol::BackendSettings& settings);
   /// For a program that runs only once: small launches are then tried under other schedules too.
   void allow_reruns();
   /// Tries the launches that have ended since the last call. Call it after each Device::run.
   void run_reruns();
+  /// Runs large launches on all cores. It is good for as long as the checker lives.
+  cpu::Shortcut parallel_pass();
   /// For when the journal starts anew.
   void forget_sightings();
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "backends/cpu/detectors/detector.hpp"
-#include "findings/source_names.hpp"
 
 namespace heisen::detectors {
 
@@ -11,10 +10,9 @@ class KernelFilter final : public Detector {
   using Detector::Detector;
 
   void grid_started(cpu::Grid& grid, const cpu::GlobalMemory& /*memory*/) override {
-    // A kernel that --kernel leaves out is still followed, so that what it writes counts as written.
+    // A launch that a filter leaves out is still followed, so that what it writes counts as written.
     grid.observed = m_settings.checks;
-    if (grid.observed && findings::is_selected_kernel(m_settings.kernels, grid.kernel.info.name))
-      grid.scrutiny = grid.task.submission.scrutiny;
+    if (grid.observed) grid.scrutiny = grid.task.submission.scrutiny;
   }
 };
 

@@ -25,6 +25,10 @@ class Sightings {
 
   explicit Sightings(common::Journal& journal) : m_journal(journal) {}
 
+  /// From now on nothing is described or kept, and `any` tells only whether there was something.
+  void only_notice() { m_only_notices = true; }
+  bool any() const { return m_any; }
+
   /// `describe` fills in the rest of the finding, or returns false if it is not to be reported.
   template <class Describe>
   void sight(const Key& key, Describe describe) {
@@ -33,13 +37,18 @@ class Sightings {
       if (entry->second != ignored) m_journal.repeat(entry->second);
       return;
     }
+    if (!notice()) return;
     Diagnosis finding{.kind = key.kind, .severity = key.severity};
     if (describe(finding)) entry->second = m_journal.add(std::move(finding), key.reach);
   }
 
   bool has(const Key& key) const { return m_index.contains(key); }
-  void add(Diagnosis finding) { m_journal.add(std::move(finding)); }
-  void add(Gap gap) { m_journal.add(std::move(gap)); }
+  void add(Diagnosis finding) {
+    if (notice()) m_journal.add(std::move(finding));
+  }
+  void add(Gap gap) {
+    if (notice()) m_journal.add(std::move(gap));
+  }
   bool knows(const Diagnosis& finding) const { return m_journal.knows(finding); }
   /// For when the journal starts anew.
   void clear() { m_index.clear(); }
@@ -52,7 +61,14 @@ class Sightings {
   };
   static constexpr auto ignored = ~common::Journal::Number{0};
 
+  /// Returns whether it is to be kept.
+  bool notice() {
+    m_any = true;
+    return !m_only_notices;
+  }
+
   common::Journal& m_journal;
+  bool m_only_notices = false, m_any = false;
   std::unordered_map<Key, common::Journal::Number, KeyHash> m_index;
 };
 

@@ -23,8 +23,26 @@ struct Machine {
     dispatcher.emplace(environment, by_policy(settings.policy), seeds.next(), [this](Task& task) {
       for (Task* ready : tasks.end(task, environment.nanoseconds)) dispatcher->add(*ready);
     });
+    dispatcher->try_shortcut = [this](Task& task, std::uint64_t seed) { return try_shortcut(task, seed); };
     memory.reseed(seeds.next());
     steps_at_restart = steps;
+  }
+
+  std::optional<std::uint64_t> try_shortcut(Task& task, std::uint64_t seed) {
+    if (!shortcut || !will_acknowledge || tasks.has_early_starts() || tasks.has_work_beside(task))
+      return std::nullopt;
+    const std::uint64_t budget = settings.step_budget;
+    return shortcut({task, environment.launches_started, memory, seed,
+                     budget != 0 ? budget - (steps - steps_at_restart) : ~std::uint64_t{0}, pulse});
+  }
+
+  void pulse_if_due() {
+    constexpr std::uint64_t steps_between_pulses = 1 << 16;
+    if (steps < next_pulse || !pulse) return;
+    if (const std::optional<Activity> activity = dispatcher->activity()) {
+      next_pulse = steps + steps_between_pulses;
+      pulse(*activity);
+    }
   }
 
   /// No work will run any more, so none is left waiting.
@@ -41,7 +59,10 @@ struct Machine {
   protocol::BackendSettings settings{};
   std::optional<Dispatcher> dispatcher{};
   std::optional<Halt> halt{};
-  std::uint64_t steps = 0, steps_at_restart = 0;
+  std::uint64_t steps = 0, steps_at_restart = 0, next_pulse = 0;
+  Pulse pulse{};
+  Shortcut shortcut{};
+  bool will_acknowledge = false;
 };
 
 namespace {
@@ -67,6 +88,9 @@ void Device::configure(const protocol::BackendSettings& settings) {
   machine.restart();
   machine.environment.nanoseconds = 0;
 }
+
+void Device::set_pulse(Pulse pulse) { m_machine->pulse = std::move(pulse); }
+void Device::set_shortcut(Shortcut shortcut) { m_machine->shortcut = std::move(shortcut); }
 
 Program& Device::load(std::vector<ptx::Module> modules) {
   return m_machine->programs.emplace_back(std::move(modules), m_machine->memory);
@@ -159,8 +183,9 @@ Ticket Device::enqueue(Submission submission) {
   return task;
 }
 
-Progress Device::run(const Ticket& ticket, std::uint64_t steps) {
+Progress Device::run(const Ticket& ticket, std::uint64_t steps, bool will_acknowledge) {
   Machine& machine = *m_machine;
+  machine.will_acknowledge = will_acknowledge;
   if (machine.halt) return Progress::halted;
   const std::uint64_t start = machine.steps, budget = machine.settings.step_budget;
   machine.dispatcher->notice_host();
@@ -170,6 +195,7 @@ Progress Device::run(const Ticket& ticket, std::uint64_t steps) {
       const std::optional<std::uint64_t> executed = machine.dispatcher->take_turn();
       if (!executed) return Progress::stalled;
       machine.steps += *executed;
+      machine.pulse_if_due();
       if (budget == 0 || machine.steps - machine.steps_at_restart <= budget) continue;
       machine.dispatcher->report_budget_spent(budget);
       throw Halted{Halt::budget_spent};

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/cpu/device/shortcut.hpp"
 #include "backends/cpu/device/work.hpp"
 #include "protocol/messages.hpp"
 #include "ptx/module.hpp"
@@ -63,6 +64,9 @@ class Device {
   /// the budget afresh. Call it while idle.
   void configure(const protocol::BackendSettings& settings);
 
+  void set_pulse(Pulse pulse);
+  void set_shortcut(Shortcut shortcut);
+
   /// Links the translation units of one fat binary. Kernels are decoded when first launched.
   Program& load(std::vector<ptx::Module> modules);
   /// Null when the program has no such kernel. Both live as long as the device.
@@ -98,7 +102,8 @@ class Device {
   Ticket enqueue(Submission submission);
   /// Runs work of all queues, by the schedule, until `ticket` has ended, or all work when it is null.
   /// `steps` limits this call; 0 for no limit. Running alone orders nothing: see `acknowledge`.
-  Progress run(const Ticket& ticket, std::uint64_t steps = 0);
+  /// A caller that `will_acknowledge` the ticket before it does anything else allows the shortcut.
+  Progress run(const Ticket& ticket, std::uint64_t steps = 0, bool will_acknowledge = false);
   /// The host has seen `ticket` end, or all work when it is null, so all that the host does from now
   /// on is ordered after it.
   void acknowledge(const Ticket& ticket);

@@ -39,6 +39,10 @@ class BlockOrder : public cpu::Attachment {
   WarpId first_warp() const { return m_first_warp; }
   bool has_warp(WarpId warp) const { return warp - m_first_warp < m_stride; }
   Time time(std::uint32_t warp) const { return m_warps[warp].time; }
+  /// Changes with the block and with each of its barriers.
+  std::uint64_t period(const cpu::Block& block) const {
+    return std::uint64_t{m_first_warp} << 32 | block.barriers_passed;
+  }
   /// `which` is one of Twin's numbers.
   WarpId twin(std::uint32_t warp, unsigned which) const {
     return m_first_warp + which * static_cast<WarpId>(m_warps.size()) + warp;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/detectors/races/deferred_reads.hpp"
 #include "backends/cpu/detectors/races/record.hpp"
 #include "backends/cpu/device/memory/region.hpp"
 
@@ -89,6 +90,8 @@ class History
       }
     }
   }
+
+  DeferredReads deferred;  ///< Those of shared memory that are not recorded yet.
 
  private:
   void touch_page(std::size_t page);

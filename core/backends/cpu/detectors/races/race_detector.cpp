@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cpu/device/vectorize.hpp"
+
 namespace heisen::detectors {
 namespace {
 
@@ -95,9 +97,9 @@ std::optional<std::uint32_t> RaceDetector::stamp_async(LoggedLaunch& launch, con
   return stamp(launch, step, time);
 }
 
-void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes) {
+void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes, Time time) {
   const cpu::Op& op = access.op;
-  const auto index = stamp(view.launch, access, view.order.time(access.warp.index));
+  const auto index = stamp(view.launch, access, time);
   if (!index) return;
   const Record writer(view.order.first_warp() + access.warp.index, true, strength_of(op), *index);
   const Record reader = writer.as_read(op.non_coherent);
@@ -154,6 +156,22 @@ void RaceDetector::check_lanes(Viewpoint& view, const cpu::Access& access, cpu::
       m_tasks.thread_access(view, *ranges, span, record.with(first_lane, mask), lane);
     }
   }
+}
+
+HEISEN_VECTORIZED bool RaceDetector::defer(LoggedLaunch& launch, const cpu::Access& access) {
+  if (access.region.space != cpu::Space::shared || access.grid().kernel.features.fine_order) return false;
+  BlockOrder& order = order_of(*access.warp.block);
+  DeferredReads& deferred = history_of(access.region).deferred;
+  if (deferred.defer(access, order.period(*access.warp.block), order.time(access.warp.index))) return true;
+  deferred.catch_up([&](const DeferredReads::Read& read) {
+    cpu::Frame frame{.routine = read.site.op->routine, .path = read.site.path};
+    alignas(32) cpu::PerLane<std::uint64_t> offsets;
+    std::ranges::copy(read.offsets, offsets.begin());
+    Viewpoint view(m_log, launch, order, *read.warp);
+    check_lanes(view, {{*read.warp, frame, *read.site.op, read.lanes}, access.region, offsets}, read.lanes,
+                read.time);
+  });
+  return false;
 }
 
 void RaceDetector::check(LoggedLaunch& launch, const cpu::Access& access) {
@@ -234,7 +252,7 @@ void RaceDetector::copy_issued(const cpu::Step& step, const cpu::PendingCopy& co
                             mask)
                : same_bytes(copy.from.data(), copy.to.offset, copy.to.region->data, 0, word, mask);
   };
-  if (copy.from.region != nullptr)
+  if (copy.from.region != nullptr && !step.grid().in_parallel)
     check_span(view, step, copy.from, writer.as_read().with(copy.lane, 15), {});
   if (copy.to.region != nullptr)
     check_span(view, step, copy.to, writer.with(copy.lane, 15), std::ref(stores_same));

@@ -92,7 +92,8 @@ class RaceDetector final : public Detector {
 
   // What threads touch.
   void access(const cpu::Access& access) override {
-    if (LoggedLaunch* launch = launch_of(access.grid())) check(*launch, access);
+    LoggedLaunch* launch = launch_of(access.grid());
+    if (launch != nullptr && !access.is_left_to_claims() && !defer(*launch, access)) check(*launch, access);
   }
   void copy_issued(const cpu::Step& step, const cpu::PendingCopy& copy) override;
   void heap_freeing(const cpu::Step& step, cpu::Allocation& allocation) override;
@@ -113,6 +114,8 @@ class RaceDetector final : public Detector {
   }
 
   void task_access(cpu::Task& task, const cpu::Span& span, bool writes);
+  /// True if the access need not be checked now. Otherwise none before it is waiting any more.
+  bool defer(LoggedLaunch& launch, const cpu::Access& access);
   void check(LoggedLaunch& launch, const cpu::Access& access);
   History& history_of(cpu::Region& region);
   /// Null when no copy, free or host access could race with the launch within the span.
@@ -121,7 +124,10 @@ class RaceDetector final : public Detector {
   std::optional<std::uint32_t> stamp(LoggedLaunch& launch, const cpu::Step& step, Time time);
   /// The same for the hooks in another file, where it cannot be inlined.
   std::optional<std::uint32_t> stamp_async(LoggedLaunch& launch, const cpu::Step& step, Time time);
-  void check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes);
+  void check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes, Time time);
+  void check_lanes(Viewpoint& view, const cpu::Access& access, cpu::LaneMask lanes) {
+    check_lanes(view, access, lanes, view.order.time(access.warp.index));
+  }
   /// For one lane's plain access to any run of bytes.
   void check_span(Viewpoint& view, const cpu::Step& step, const cpu::Span& span, Record record,
                   const WordCheck::StoresSame& stores_same);

@@ -44,7 +44,7 @@ class WordCheck {
         m_fine_order(step.grid().kernel.features.fine_order),
         m_strong_alike(std::popcount(step.grid().kernel.features.strong_sorts) <= 1),
         m_has_narrow_scopes((step.grid().kernel.features.strong_sorts & cpu::Features::narrow_scope) != 0),
-        m_period(std::uint64_t{view.order.first_warp()} << 32 | step.warp.block->barriers_passed) {}
+        m_period(view.order.period(*step.warp.block)) {}
 
   /// `mine` holds the bytes and the lane; `lane` is the one that really makes the access.
   void check(std::size_t word, Record mine, unsigned lane);

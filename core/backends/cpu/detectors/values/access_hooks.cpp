@@ -43,6 +43,8 @@ bool reads_only_written_managed(const cpu::Access& access) {
   return true;
 }
 
+}  // namespace
+
 HEISEN_VECTORIZED bool reads_only_defined(const cpu::Access& access) {
   const MemoryShadow* found = access.region.attachments.find<MemoryShadow>();
   if (found == nullptr) return !is_managed(access.region) || reads_only_written_managed(access);
@@ -65,8 +67,6 @@ HEISEN_VECTORIZED bool reads_only_defined(const cpu::Access& access) {
   return undefined == 0;
 }
 
-}  // namespace
-
 Taint Definedness::read(const cpu::Access& access, unsigned lane, unsigned element, Tag& fresh) {
   const unsigned bytes = access.op.element_bytes;
   const std::size_t offset = access.offsets[lane] + element * bytes;
@@ -86,6 +86,8 @@ Taint Definedness::read(const cpu::Access& access, unsigned lane, unsigned eleme
 }
 
 void Definedness::load(const cpu::Access& access) {
+  auto* shadow = access.region.attachments.find<MemoryShadow>();
+  if (access.region.space == cpu::Space::shared && shadow != nullptr && shadow->is_known_whole()) return;
   if (reads_only_defined(access)) return;
   const cpu::Op& op = access.op;
   const std::uint64_t sign = op.is_signed ? std::uint64_t{1} << (8 * op.element_bytes - 1) : 0;
@@ -151,6 +153,7 @@ void Definedness::store_in_arm(const cpu::Access& access, Selection& selection) 
 
 void Definedness::access(const cpu::Access& access) {
   const cpu::Op& op = access.op;
+  if (access.is_left_to_claims()) return;
   if (access.warp.traced && !is_table(access)) require_address(access);
   if (op.code == Code::load) return load(access);
   const bool initializes =

@@ -30,6 +30,8 @@ namespace heisen::detectors {
 
 struct Selection;
 
+bool reads_only_defined(const cpu::Access& access);
+
 /// Work that is not being checked still moves and defines values.
 class Definedness final : public Detector {
  public:

@@ -69,7 +69,15 @@ void MemoryShadow::forget(std::size_t offset, std::size_t bytes) {
   if (tags() != nullptr) std::fill(tags() + offset / 4, tags() + (offset + bytes + 3) / 4, 0);
 }
 
+void MemoryShadow::look_at_whole() {
+  m_is_whole = is_defined(0, m_bytes);
+  m_next_look *= 2;
+}
+
 void MemoryShadow::open(std::size_t offset, std::size_t bytes) {
+  m_is_whole = false;
+  m_questions = 0;
+  m_next_look = 1 + m_bytes / 256;
   for (std::size_t page = offset / page_bytes; page * page_bytes < offset + bytes; ++page) {
     if (!is_whole(page)) continue;
     m_whole_pages.data()[page] = std::byte{0};

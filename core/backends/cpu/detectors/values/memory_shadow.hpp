@@ -23,6 +23,12 @@ class MemoryShadow : public cpu::Attachment {
   MemoryShadow(std::size_t bytes, bool defined);
 
   bool is_defined(std::size_t offset, std::size_t bytes) const;
+  /// Whether all of it is known to be defined. It looks again now and then, the more seldom the more often it
+  /// is asked in vain.
+  bool is_known_whole() {
+    if (!m_is_whole && ++m_questions == m_next_look) look_at_whole();
+    return m_is_whole;
+  }
   /// For up to 8 bytes that are aligned to their size.
   std::uint64_t undefined_bits(std::size_t offset, unsigned bytes) const {
     if (is_whole(offset / page_bytes)) return 0;
@@ -62,10 +68,12 @@ class MemoryShadow : public cpu::Attachment {
   bool is_whole(std::size_t page) const { return m_whole_pages.data()[page] != std::byte{0}; }
   /// Spells out the bits of pages that were only marked.
   void open(std::size_t offset, std::size_t bytes);
+  void look_at_whole();
   Tag* tags() const { return reinterpret_cast<Tag*>(m_tags.data()); }
 
   std::size_t m_bytes;
-  bool m_has_discards = false;
+  bool m_has_discards = false, m_is_whole = false;
+  std::uint64_t m_questions = 0, m_next_look = 0;
   cpu::Buffer m_defined, m_whole_pages;
   cpu::Buffer m_tags;  ///< Made when the first undefined value is stored.
 };

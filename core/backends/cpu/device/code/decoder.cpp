@@ -7,6 +7,7 @@
 #include "backends/cpu/device/code/directives.hpp"
 #include "backends/cpu/device/code/flow.hpp"
 #include "backends/cpu/device/code/ignored.hpp"
+#include "backends/cpu/device/code/independence.hpp"
 #include "backends/cpu/device/code/liveness.hpp"
 #include "backends/cpu/device/code/polling_analysis.hpp"
 #include "backends/cpu/device/code/register_allocation.hpp"
@@ -135,6 +136,7 @@ void decode(Routine& routine, Program& program) {
   analyze_liveness(routine, registers);
   routine.features.sees_schedule = std::ranges::any_of(
       routine.ops, [](const Op& op) { return op.is_strong_read() && !op.discards_result; });
+  routine.features.ties_blocks = ties_blocks(routine);
   allocate_registers(routine, registers);
 }
 

@@ -237,6 +237,7 @@ void Program::reinitialize_variables() {
 }
 
 const CallPath* Program::extend(const CallPath* outer, const Op& call) {
+  const std::lock_guard lock(m_paths_mutex);
   const CallPath*& path = m_path_of_call[{&call, outer}];
   if (path != nullptr) return path;
   for (const CallPath* step = outer; step != nullptr; step = step->outer) {

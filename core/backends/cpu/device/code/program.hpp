@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -40,7 +41,7 @@ class Program {
   /// Null unless the address is that of a decoded device function.
   Routine* routine_at(Address address);
 
-  /// The path of a call made under `outer`. Recursion folds onto its first round.
+  /// The path of a call made under `outer`. Recursion folds onto its first round. Any thread may ask.
   const CallPath* extend(const CallPath* outer, const Op& call);
 
  private:
@@ -70,6 +71,7 @@ class Program {
   std::unordered_map<const ptx::Variable*, unsigned> m_shared_places;
   std::optional<std::vector<Routine*>> m_address_taken;
   std::optional<bool> m_may_pack_shared;
+  std::mutex m_paths_mutex;
   std::deque<CallPath> m_paths;
   std::unordered_map<Site, const CallPath*, SiteHash> m_path_of_call;
 };

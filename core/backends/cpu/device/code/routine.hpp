@@ -44,6 +44,7 @@ struct Features {
   bool active_mask = false;
   bool indirect_calls = false;
   bool reserved_shared = false;
+  bool ties_blocks = false;  ///< See independence.hpp.
   /// A bit for each size of strong access, and `narrow_scope`. With just one, all are atomic together.
   std::uint8_t strong_sorts = 0;
 
@@ -57,6 +58,7 @@ struct Features {
     active_mask |= other.active_mask;
     indirect_calls |= other.indirect_calls;
     reserved_shared |= other.reserved_shared;
+    ties_blocks |= other.ties_blocks;
     strong_sorts |= other.strong_sorts;
   }
 };

@@ -1,5 +1,7 @@
 #include "backends/cpu/device/code/site.hpp"
 
+#include <mutex>
+
 #include "backends/cpu/device/code/routine.hpp"
 
 namespace heisen::cpu {
@@ -18,6 +20,8 @@ void append_lines(const Op& op, std::vector<CodeLine>& lines) {
 }  // namespace
 
 std::vector<CodeLine> Site::lines() const {
+  static std::mutex source_maps;  // Blocks may run on several threads.
+  const std::lock_guard lock(source_maps);
   std::vector<CodeLine> result;
   append_lines(*op, result);
   for (const CallPath* step = path; step != nullptr; step = step->outer) append_lines(*step->call, result);

@@ -171,9 +171,7 @@ Region* region_near(Environment& environment, Warp& warp, Address address) {
       if (!warp.block->grid->packed_starts.empty()) [[unlikely]] {
         return packed_region_near(*warp.block, address);
       }
-      const std::vector<std::int16_t>& index = warp.block->grid->shared_index;
-      const Address place = (address - layout::shared_window - warp.block->part) >> layout::shared_shift;
-      return place < index.size() && index[place] >= 0 ? &warp.block->shared[index[place]] : nullptr;
+      return shared_region_near(*warp.block, address - layout::shared_window - warp.block->part);
     }
     case layout::local_window: return warp.stacks.bytes != 0 ? &warp.stacks : nullptr;
     case layout::parameter_window: return &warp.block->grid->parameters;
@@ -256,7 +254,7 @@ std::optional<Access> Accesses::next() {
       const std::uint32_t stride = m_step.grid().kernel.stack_bytes;
       for_lanes(fit.lanes, [&](unsigned lane) { m_offsets[lane] += lane * stride; });
     } else if (Allocation* allocation = as_allocation(*region);
-               allocation && allocation->untouched_count != 0) {
+               allocation && allocation->has_untouched_pages()) {
       if (fit.contiguous) {
         allocation->touch(m_offsets[0], (warp_size - 1) * bytes + used);
       } else {

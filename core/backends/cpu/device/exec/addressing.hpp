@@ -5,6 +5,13 @@
 
 namespace heisen::cpu {
 
+/// As `region_near`, for a shared address, unless the grid's variables are packed.
+inline Region* shared_region_near(Block& block, Address shared_address) {
+  const std::vector<std::int16_t>& index = block.grid->shared_index;
+  const Address place = shared_address >> layout::shared_shift;
+  return place < index.size() && index[place] >= 0 ? &block.shared[index[place]] : nullptr;
+}
+
 /// The region that holds the address or is nearest to it; null when none is near.
 Region* region_near(Environment& environment, Warp& warp, Address address);
 
@@ -34,10 +41,13 @@ class Accesses {
 
 void note_in_history(Environment& environment, const Access& access);
 
+inline bool watches_progress(const Environment& environment, const Step& step) {
+  return step.op.may_poll || step.warp.polls.watching() || environment.watch_all;
+}
+
 /// Call it once the access has taken effect, to learn whether the warp is only waiting.
 inline void note_progress(Environment& environment, const Access& access) {
-  if (access.op.may_poll || access.warp.polls.watching() || environment.watch_all)
-    note_in_history(environment, access);
+  if (watches_progress(environment, access)) note_in_history(environment, access);
 }
 
 }  // namespace heisen::cpu

@@ -54,7 +54,7 @@ void enter(Environment& environment, const Step& step, const Routine& callee, co
   }
   point_at_stacks(step.warp, frame);
   frame.call = &step.op;
-  frame.path = grid.kernel.program->extend(step.frame.path, step.op);
+  frame.path = grid.extend(step.frame.path, step.op);
   if (grid.observed) environment.observer->frame_opened(step.warp, frame);
   pass(environment, step, frame, callee.parameters, step.frame, call.arguments);
   step.warp.make_ready({callee.ops.data(), &frame, step.lanes});

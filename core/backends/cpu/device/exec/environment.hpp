@@ -30,6 +30,7 @@ struct Environment {
   bool yielding = false;
   LoopStates loop_states{};
   std::uint32_t resident_warps = 0;
+  std::uint64_t launches_started = 0;
   std::uint64_t clock_reads = 0, slept_in_polls = 0;
   /// Bad accesses that were dropped since the caller last looked.
   std::uint32_t outlived_faults = 0;

@@ -5,6 +5,7 @@
 
 #include "backends/cpu/device/exec/convergence.hpp"
 #include "backends/cpu/device/exec/instructions.hpp"
+#include "backends/cpu/device/exec/shared_words.hpp"
 #include "backends/cpu/device/exec/waiting.hpp"
 
 namespace heisen::cpu {
@@ -118,7 +119,8 @@ void hand_over(Environment& environment, const Step& step) {
 }
 
 /// Runs a strand until it splits, waits, yields or meets another, and returns the steps left.
-std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& strand, std::uint32_t steps) {
+std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& strand, std::uint32_t steps,
+                         SharedWords& shared_words) {
   Frame& frame = *strand.frame;
   const Op* const first = frame.routine->ops.data();
   const Op* meeting = next_meeting(warp, strand);
@@ -137,6 +139,8 @@ std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& str
       for (unsigned row = 0; row < 4; ++row) rows[row] = frame.row(op.rows[row]);
       for (unsigned row = 4; row < op.row_count; ++row) rows[row] = frame.row(op.rows[row]);
       op.run(rows, active);
+    } else if (SharedWords::fits(op) && shared_words.load(environment, warp, frame, op, active)) {
+      continue;
     } else if (op.code == Code::branch && active == lanes) {
       if (op.closes_wait) note_round(environment, {warp, frame, op, active});
       next = first + op.target;
@@ -195,12 +199,14 @@ std::uint32_t run_turn(Environment& environment, Warp& warp, const Turn& turn) {
                       !tracks_convergence(warp) && !warp.block->grid->kernel.features.bulk_copies &&
                       !warp.polls.watching() && warp.steps_alone < longest_run_alone / 2;
   if (splits) let_lanes_lead(warp, turn.leading_lanes);
+  SharedWords shared_words;
   std::uint32_t left = turn.steps;
   while (left != 0) {
     const Strand strand = take_strand(warp);
     if (strand.lanes == 0) break;
     const bool has_company = !warp.ready.empty();
-    const std::uint32_t before = std::exchange(left, run_strand(environment, warp, strand, left));
+    const std::uint32_t before =
+        std::exchange(left, run_strand(environment, warp, strand, left, shared_words));
     warp.steps_alone = has_company ? warp.steps_alone + before - left : 0;
     if (warp.steps_alone < longest_run_alone) continue;
     warp.steps_alone = 0;

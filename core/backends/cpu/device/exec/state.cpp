@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/device/code/program.hpp"
 #include "backends/cpu/device/code/syntax.hpp"
 #include "backends/cpu/device/exec/addressing.hpp"
 #include "backends/cpu/device/memory/layout.hpp"
@@ -82,7 +83,7 @@ void Grid::build_block(Block& block) {
   add_shared(layout::dynamic_shared_place, launch.dynamic_shared_bytes, kernel.dynamic_shared_name);
   std::size_t end = 0;
   for (const Region& region : block.shared) end += align_up(region.bytes, 32);
-  block.shared_storage = Buffer(end);
+  block.shared_storage = Buffer(end + shared_slack_bytes);
   for (Region& region : block.shared)
     region.data = block.shared_storage.data() + (end -= align_up(region.bytes, 32));
 
@@ -101,10 +102,28 @@ void Grid::build_block(Block& block) {
     const std::size_t bytes = std::size_t{kernel.stack_bytes} * warp_size;
     warp.stack_storage = Buffer(bytes);
     warp.stacks = {Space::local, layout::stack_start, bytes, warp.stack_storage.data()};
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      m_garbage.fill_with_garbage(warp.stacks.data + lane * kernel.stack_bytes, kernel.info.local_bytes);
-    }
+    fill_stacks(warp);
   }
+}
+
+void Grid::fill_stacks(Warp& warp) {
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    m_garbage.fill_with_garbage(warp.stacks.data + lane * kernel.stack_bytes, kernel.info.local_bytes);
+}
+
+Block& Grid::start_alone(std::uint64_t number, std::uint64_t garbage_seed) {
+  // The first start also builds the block, which uses up garbage.
+  if (blocks.empty()) {
+    Block& first = *start_cluster().blocks.front();
+    for (Warp& warp : first.warps) leave_frame(*warp.ready.front().frame, all_lanes);
+    end_block(first);
+  }
+  blocks_started = number;
+  m_garbage = Random(garbage_seed);
+  Block& block = *start_cluster().blocks.front();
+  if (kernel.stack_bytes == 0) return block;
+  for (Warp& warp : block.warps) fill_stacks(warp);
+  return block;
 }
 
 Cluster& Grid::start_cluster() {
@@ -173,11 +192,19 @@ Frame& Grid::open_frame(const Routine& routine, Frame* caller, LaneMask lanes) {
   }
   Frame& frame = *idle.back();
   idle.pop_back();
+  if (in_parallel && !routine.unwritten.empty())
+    std::fill_n(frame.registers.data(), routine.frame_bytes, std::byte{0xA5});
   frame.caller = caller;
   frame.lanes = lanes;
   frame.depth = caller != nullptr ? caller->depth + 1 : 0;
   frame.stack_offset = caller != nullptr ? caller->stack_offset + caller->routine->stack_bytes : 0;
   return frame;
+}
+
+const CallPath* Grid::extend(const CallPath* outer, const Op& call) {
+  const CallPath*& path = m_paths[{&call, outer}];
+  if (path == nullptr) path = kernel.program->extend(outer, call);
+  return path;
 }
 
 void Grid::leave_frame(Frame& frame, LaneMask lanes) {

@@ -19,6 +19,9 @@ struct Block;
 struct Grid;
 struct Warp;
 
+/// A block's shared memory may be read this far past its end, and the bytes thrown away.
+inline constexpr std::size_t shared_slack_bytes = 64;
+
 /// The registers of one call, shared by the lanes that made it together.
 struct Frame {
   const Routine* routine = nullptr;
@@ -189,10 +192,15 @@ struct Grid {
 
   /// Sets up the next blocks, with each warp at the kernel's first instruction.
   Cluster& start_cluster();
+  /// The same for that block, whose garbage then depends only on the seed, and not on the blocks before it.
+  Block& start_alone(std::uint64_t number, std::uint64_t garbage_seed);
   void end_block(Block& block) {
+    ++blocks_ended;
     if (--block.cluster->live_blocks == 0) m_idle_clusters.push_back(block.cluster);
   }
   Frame& open_frame(const Routine& routine, Frame* caller, LaneMask lanes);
+  /// Program::extend, which takes a lock, with a cache before it.
+  const CallPath* extend(const CallPath* outer, const Op& call);
   /// The lanes leave the frame; it is used again once all have.
   void leave_frame(Frame& frame, LaneMask lanes);
 
@@ -202,7 +210,7 @@ struct Grid {
   Task& task;
   const Launch& launch;
   const Kernel& kernel;
-  std::uint64_t block_count = 0, blocks_started = 0;
+  std::uint64_t block_count = 0, blocks_started = 0, blocks_ended = 0;
   std::uint32_t threads_per_block = 0, warps_per_block = 0, blocks_per_cluster = 1;
   model::Footprint footprint{};
   Region parameters{};
@@ -214,7 +222,11 @@ struct Grid {
   std::vector<std::uint32_t> packed_starts{};
   bool observed = false;  ///< Set by the observer when it wants to see accesses and synchronisation.
   Scrutiny scrutiny = Scrutiny::none;  ///< Set by the observer too: which of them it judges.
+  bool shared_observed = true;         ///< Cleared by an observer that can do without loads of shared memory.
+  bool in_parallel =
+      false;  ///< Other threads of the host run other blocks of the launch, each in a Grid of its own.
   bool had_company = false;            ///< Other work ran between its start and its end.
+  std::uint64_t number = 0;            ///< As an Activity's.
   std::uint64_t steps = 0;
   std::deque<Block> blocks{};
   Attachments attachments{};
@@ -222,6 +234,7 @@ struct Grid {
  private:
   void pack_shared();
   void build_block(Block& block);
+  void fill_stacks(Warp& warp);
   void start_block(Block& block);
 
   Random m_garbage;
@@ -230,6 +243,7 @@ struct Grid {
   std::vector<Cluster*> m_idle_clusters;
   std::deque<Frame> m_frames;
   std::unordered_map<const Routine*, std::vector<Frame*>> m_idle_frames;
+  std::unordered_map<Site, const CallPath*, SiteHash> m_paths;
 };
 
 }  // namespace heisen::cpu

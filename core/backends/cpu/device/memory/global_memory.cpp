@@ -120,7 +120,7 @@ void GlobalMemory::fill(Allocation& allocation) {
   allocation.storage = Buffer(bytes);
   if (allocation.kind == MemoryKind::variable) return;
   allocation.untouched_count = (allocation.bytes + Allocation::page_bytes - 1) / Allocation::page_bytes;
-  allocation.untouched.assign(allocation.untouched_count, true);
+  allocation.untouched.assign(allocation.untouched_count, 1);
   allocation.garbage_seed = m_garbage.next();
 }
 
@@ -149,7 +149,7 @@ void GlobalMemory::release(Allocation& allocation, const Origin& origin) {
   allocation.freed = origin;
   allocation.storage = Buffer();
   allocation.data = nullptr;
-  allocation.untouched = std::vector<bool>();
+  allocation.untouched = std::vector<std::uint8_t>();
   allocation.untouched_count = 0;
   allocation.attachments.clear();
   if (allocation.recurs) return;

@@ -1,22 +1,34 @@
 #include "backends/cpu/device/memory/region.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "backends/cpu/device/memory/outside_memory.hpp"
 #include "backends/cpu/device/random.hpp"
 
 namespace heisen::cpu {
+namespace {
+
+/// The states of a page. It starts as `fresh`.
+enum : std::uint8_t { filled, fresh, being_filled };
+
+}  // namespace
 
 void Allocation::touch_pages(std::size_t offset, std::size_t count, bool overwrites) {
   if (outside != nullptr) return outside->fetch(*this, offset, count);
   if (overwrites) storage.expect_use(offset, count);
   for (std::size_t page = offset / page_bytes; page <= (offset + count - 1) / page_bytes; ++page) {
-    if (!untouched[page]) continue;
-    untouched[page] = false;
-    --untouched_count;
+    const std::atomic_ref state(untouched[page]);
+    std::uint8_t seen = state.load(std::memory_order_acquire);
+    if (seen != fresh || !state.compare_exchange_strong(seen, being_filled)) {
+      while (state.load(std::memory_order_acquire) != filled) std::this_thread::yield();
+      continue;
+    }
     const std::size_t start = page * page_bytes, end = std::min(start + page_bytes, bytes);
-    if (overwrites && offset <= start && end <= offset + count) continue;
-    Random(Random(garbage_seed + page).next()).fill_with_garbage(data + start, end - start);
+    if (!overwrites || start < offset || offset + count < end)
+      Random(Random(garbage_seed + page).next()).fill_with_garbage(data + start, end - start);
+    state.store(filled, std::memory_order_release);
+    --std::atomic_ref(untouched_count);
   }
 }
 

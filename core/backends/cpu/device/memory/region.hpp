@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,7 +51,7 @@ struct Allocation : Region {
   Buffer storage{};
 
   /// Pages get their garbage when first touched, so reserving memory costs nothing.
-  std::vector<bool> untouched{};
+  std::vector<std::uint8_t> untouched{};
   std::size_t untouched_count = 0;
   std::uint64_t garbage_seed = 0;
   OutsideMemory* outside =
@@ -60,9 +61,10 @@ struct Allocation : Region {
     return kind == MemoryKind::pinned || kind == MemoryKind::managed || kind == MemoryKind::registered;
   }
 
-  /// Call it before using `data`. Pages that an overwrite covers whole need no garbage.
+  bool has_untouched_pages() { return std::atomic_ref(untouched_count).load(std::memory_order_acquire) != 0; }
+  /// Call it before using `data`, from any thread. Pages that an overwrite covers whole need no garbage.
   void touch(std::size_t offset, std::size_t count, bool overwrites = false) {
-    if (untouched_count != 0 && count != 0) touch_pages(offset, count, overwrites);
+    if (has_untouched_pages() && count != 0) touch_pages(offset, count, overwrites);
   }
 
   /// With the same contents in storage of its own, and no attachments.

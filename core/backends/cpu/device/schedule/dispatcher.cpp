@@ -57,16 +57,24 @@ void Dispatcher::add(Task& task) {
   m_scheduler->add(task, false);
 }
 
-void Dispatcher::start(Task& task) {
+std::uint64_t Dispatcher::start(Task& task) {
   m_environment.nanoseconds += task_nanoseconds;
   ++m_environment.changes;
   for (const auto& grid : m_grids) grid->had_company = true;
   if (!std::holds_alternative<Launch>(task.submission.work)) {
     run_transfer(m_environment, task);
-    if (is_still_running(task)) return m_running_on_host.push_back(&task);
-    return m_on_end(task);
+    is_still_running(task) ? m_running_on_host.push_back(&task) : m_on_end(task);
+    return 0;
   }
-  Grid& grid = *m_grids.emplace_back(std::make_unique<Grid>(task, m_random.next()));
+  ++m_environment.launches_started;
+  const std::uint64_t seed = m_random.next();
+  if (const auto steps = try_shortcut ? try_shortcut(task, seed) : std::nullopt) {
+    m_time.note_launch(*steps);
+    m_on_end(task);
+    return *steps;
+  }
+  Grid& grid = *m_grids.emplace_back(std::make_unique<Grid>(task, seed));
+  grid.number = m_environment.launches_started;
   grid.had_company = m_grids.size() > 1;
   if (grid.launch.cooperative) {
     if (const Allocation* workspace =
@@ -76,6 +84,7 @@ void Dispatcher::start(Task& task) {
   }
   m_environment.observer->grid_started(grid, m_environment.memory);
   admit_blocks();
+  return 0;
 }
 
 std::optional<unsigned> Dispatcher::find_room(const model::Footprint& block) const {
@@ -290,8 +299,21 @@ std::optional<std::uint64_t> Dispatcher::take_turn() {
   if (Warp* poller = choose_poller()) return run(*poller, {poller, 256});
   const Turn turn = m_scheduler->take();
   if (turn.runnable->is_warp) return run(static_cast<Warp&>(*turn.runnable), turn);
-  start(static_cast<Task&>(*turn.runnable));
-  return 0;
+  return start(static_cast<Task&>(*turn.runnable));
+}
+
+std::optional<Activity> Dispatcher::activity() const {
+  if (m_grids.empty()) return std::nullopt;
+  const Grid& grid = *m_grids.front();
+  Activity activity{&grid.launch, grid.number, {}, grid.blocks_ended, grid.block_count};
+  for (const Block& block : grid.blocks) {
+    for (const Warp& warp : block.warps) {
+      if (warp.ready.empty()) continue;
+      activity.site = warp.ready.front().site();
+      return activity;
+    }
+  }
+  return activity;
 }
 
 void Dispatcher::report_deadlock() {

@@ -53,14 +53,20 @@ class Dispatcher {
   std::optional<std::uint64_t> take_turn();
   /// After a stall; see Device::let_time_pass.
   bool let_time_pass();
+  /// Of the oldest launch that is running.
+  std::optional<Activity> activity() const;
   void report_deadlock();
   void report_budget_spent(std::uint64_t steps) { m_environment.observer->budget_spent(steps, m_grids); }
+
+  /// If set, it is offered each launch, with a seed, and answers as a Shortcut does.
+  std::function<std::optional<std::uint64_t>(Task&, std::uint64_t)> try_shortcut;
 
  private:
   /// A multiprocessor for each block of a cluster.
   using Places = std::array<unsigned, model::cluster_blocks>;
 
-  void start(Task& task);
+  /// Returns the instructions executed, which are none unless the shortcut was taken.
+  std::uint64_t start(Task& task);
   void occupy(unsigned multiprocessor, const model::Footprint& block);
   /// Takes room for all the blocks, or for none.
   bool place_cluster(const Grid& grid, Places& places);

@@ -22,6 +22,8 @@ Ticket TaskGraph::add(Submission submission) {
   if (!queue.empty()) predecessors.push_back(queue.back());
   queue.push_back(task);
   m_unfinished[task->id] = task.get();
+  if (const auto* launch = std::get_if<Launch>(&task->submission.work))
+    m_early_starts += launch->starts_early;
 
   std::map<std::uint64_t, std::uint64_t> follows;
   const auto follow = [&](std::uint64_t other, std::uint64_t id) {
@@ -62,8 +64,10 @@ std::vector<Task*> TaskGraph::end(Task& task, std::uint64_t nanoseconds) {
   m_unfinished.erase(task.id);
   // The kind of work stays, for findings to name; what it held on to goes.
   if (auto* copy = std::get_if<Copy>(&task.submission.work)) copy->staging.reset();
-  if (auto* launch = std::get_if<Launch>(&task.submission.work))
+  if (auto* launch = std::get_if<Launch>(&task.submission.work)) {
     launch->parameters = std::vector<std::byte>();
+    m_early_starts -= launch->starts_early;
+  }
   if (auto* function = std::get_if<HostFunction>(&task.submission.work)) *function = {};
   std::vector<Task*> ready = std::exchange(task.successors, {});
   std::erase_if(ready, [](Task* successor) { return --successor->unfinished_predecessors != 0; });

@@ -28,6 +28,8 @@ class TaskGraph {
   bool doubt(const Task& task);
 
   bool has_unfinished() const { return !m_unfinished.empty(); }
+  /// Whether some unfinished launch may begin before the one ahead of it has ended.
+  bool has_early_starts() const { return m_early_starts != 0; }
   bool has_unacknowledged() const { return !m_queues.empty(); }
   std::uint64_t next_id() const { return m_next_id; }
   /// A task acknowledged at or before this id precedes all that has yet to run.
@@ -43,6 +45,7 @@ class TaskGraph {
   std::uint64_t m_next_id = 1;
   std::map<std::uint64_t, std::deque<Ticket>> m_queues;  ///< None is empty.
   std::map<std::uint64_t, Task*> m_unfinished;
+  std::uint64_t m_early_starts = 0;
   std::uint64_t m_next_sweep = 0;  ///< An id.
 };
 

@@ -21,6 +21,11 @@ void Timekeeper::note_work(std::uint32_t steps) {
   m_polls = m_polls_at_last_lump = m_environment.slept_in_polls = 0;
 }
 
+void Timekeeper::note_launch(std::uint64_t steps) {
+  m_environment.nanoseconds +=
+      steps / (model::multiprocessors * model::threads_per_multiprocessor / warp_size);
+}
+
 void Timekeeper::note_poll(std::size_t pollers) {
   const std::uint64_t lump = ++m_polls - m_polls_at_last_lump;
   if (lump < std::max<std::uint64_t>(rounds_in_a_lump * pollers, m_polls / 8)) return;

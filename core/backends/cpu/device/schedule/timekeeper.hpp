@@ -15,6 +15,8 @@ class Timekeeper {
 
   /// An instruction takes a nanosecond, and the resident warps count as running side by side.
   void note_work(std::uint32_t steps);
+  /// For a whole launch that has filled the device.
+  void note_launch(std::uint64_t steps);
   /// While only `pollers` warps poll, a round takes a microsecond. The time is added in lumps, between which
   /// a loop that holds it can be seen to repeat.
   void note_poll(std::size_t pollers);
