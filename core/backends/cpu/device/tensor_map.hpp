@@ -27,6 +27,7 @@ struct TensorMap {
   std::array<std::uint64_t, 5> zeros{};  ///< They tell a map from garbage.
 
   unsigned swizzle_bytes() const { return 16U << swizzle; }
+  bool flushes() const { return type == 10 || type == 12; }
   bool rounds_to_tf32() const { return type >= 11; }
 };
 static_assert(sizeof(TensorMap) == 128);

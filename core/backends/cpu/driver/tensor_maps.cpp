@@ -1,4 +1,5 @@
-// Describing tensors for cp.async.bulk.tensor. What is refused follows the comments of cuda.h.
+// Describing tensors for cp.async.bulk.tensor. What is refused follows an H200's driver, which cuda.h
+// does not quite describe: the map may lie anywhere, and the box must fit in a multiprocessor.
 #include <cstring>
 
 #include "backends/cpu/device/tensor_map.hpp"
@@ -10,11 +11,10 @@ using heisen::cpu::TensorMap;
 
 namespace {
 
-constexpr unsigned tensor_unit = 16;
+constexpr unsigned tensor_unit = 16, most_box_bytes = 228 * 1024;
 
 void require_places(const CUtensorMap* map, const void* tensor) {
-  require(map != nullptr && address_of(map) % TensorMap::alignment == 0 &&
-          address_of(tensor) % tensor_unit == 0);
+  require(map != nullptr && address_of(tensor) % tensor_unit == 0 && address_of(tensor) >> 57 == 0);
 }
 
 }  // namespace
@@ -48,17 +48,20 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
                   .fills_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE};
     require(map.fills_nan == 0 || type >= CU_TENSOR_MAP_DATA_TYPE_FLOAT16);
     map.steps.fill(1);
+    const unsigned element_bytes = heisen::ptx::type_bytes(TensorMap::types[type]);
+    std::uint64_t box_bytes = element_bytes;
     for (unsigned axis = 0; axis < dimensions; ++axis) {
       require(sizes[axis] - 1 <= UINT32_MAX && box[axis] - 1 < 256 && steps[axis] - 1 < 8);
       map.last[axis] = static_cast<std::uint32_t>(sizes[axis] - 1);
       map.box[axis] = static_cast<std::uint16_t>(box[axis]);
+      box_bytes *= box[axis] / steps[axis];
       if (axis == 0) continue;
       map.steps[axis] = static_cast<std::uint8_t>(steps[axis]);
       map.strides[axis - 1] = strides[axis - 1];
       require(strides[axis - 1] % tensor_unit == 0 && strides[axis - 1] >> 40 == 0);
     }
-    const unsigned row_bytes = box[0] * heisen::ptx::type_bytes(TensorMap::types[type]);
-    require(row_bytes % tensor_unit == 0 &&
+    const unsigned row_bytes = box[0] * element_bytes;
+    require(box_bytes <= most_box_bytes && row_bytes % tensor_unit == 0 &&
             (swizzle == CU_TENSOR_MAP_SWIZZLE_NONE || row_bytes <= map.swizzle_bytes()));
     std::memcpy(result, &map, sizeof map);
   });

@@ -67,7 +67,7 @@ const char* const unmodelled_forms = R"(
   shfl.down.b32 r, r, 1, 31;  redux.sync.min.abs.f32 r, r, r;  mbarrier.pending_count.b64 r, d;
   cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [r], [d, {r, r, r}], [r], {r};
   cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.add.u32 [r], [r], r, [r];
-  cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32 [d], [r], r;  isspacep.const p, d;
+  cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u64 [d], [r], r;  isspacep.const p, d;
   mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r, r}, {r}, {r}, {r, r};
   wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {r, r}, d, d, r, 0, p, 1, 1, 0, 0;
   mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {r, r, r, r}, {r, r}, {r, r}, {r, r, r, r};

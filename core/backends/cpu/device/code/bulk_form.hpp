@@ -16,9 +16,9 @@
 
 namespace heisen::cpu {
 
-/// How a bulk copy combines elements of that type; null if it cannot. The reduction is 0 to 5, for add, min,
-/// max, and, or and xor.
-RowFunction find_bulk_reduction(std::uint8_t reduction, std::string_view type);
+/// How a bulk copy combines elements of that type; null if it cannot. The reduction is 0 to 7, for add, min,
+/// max, and, or, xor, inc and dec. An f32 may have its subnormals flushed.
+RowFunction find_bulk_reduction(std::uint8_t reduction, std::string_view type, bool flushes);
 
 /// What the op's `offset` holds.
 struct BulkForm {

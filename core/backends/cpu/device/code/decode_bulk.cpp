@@ -77,7 +77,7 @@ void decode_bulk_copy(Decoding& decoding, bool reduces) {
   const bool stays_in_shared = to_shared && form.reads_shared;
   if ((!to_shared && !form.reads_shared) || (is_tensor && stays_in_shared) || (reduces && to_shared))
     throw Unsupported();
-  if (reduces) form.reduction = decoding.require({"add", "min", "max", "and", "or", "xor"});
+  if (reduces) form.reduction = decoding.require({"add", "min", "max", "and", "or", "xor", "inc", "dec"});
   form.multicasts = !form.reads_shared && decoding.take("multicast::cluster");
 
   Builder& builder = decoding.builder;
@@ -107,9 +107,9 @@ void decode_bulk_copy(Decoding& decoding, bool reduces) {
   op.is_reduction = reduces;
   if (!reduces || is_tensor) return;
   const std::string_view type = decoding.modifiers.take_type();
-  if (type.ends_with("f16")) decoding.require({"noftz"});
+  if (type.ends_with("f16") && form.reduction == 0) decoding.require({"noftz"});
   op.element_bytes = static_cast<std::uint8_t>(ptx::type_bytes(type));
-  op.run = find_bulk_reduction(form.reduction, type);
+  op.run = find_bulk_reduction(form.reduction, type, false);
   if (!op.run) throw Unsupported();
 }
 

@@ -86,12 +86,14 @@ class MatrixMover {
   bool m_stores;
 };
 
-/// A wmma fragment. Each register holds neighbours along the inner dimension: k, or for sums the columns.
+/// A wmma fragment. Each register holds neighbours along the inner dimension: k, or for sums the columns of
+/// the product that is computed. decode_products.cpp gives the order of the registers.
 struct Fragment {
   unsigned outer = 0, inner = 0, element_bytes = 0;
   unsigned run = 0;  ///< The neighbours that one lane holds of a tile. For wide sums they fill two registers.
-  std::size_t registers = 0;  ///< As the text has them.
-  bool is_b = false;
+  std::size_t registers = 0;               ///< As the text has them.
+  bool is_by_columns = false;              ///< Its outer index is the matrix's column.
+  bool is_sum = false, is_second = false;  ///< As a part of the product that is computed.
 
   unsigned in_register() const { return std::max(4 / element_bytes, 1U); }
   unsigned distinct_registers() const { return outer * inner / warp_size / in_register(); }
@@ -99,8 +101,9 @@ struct Fragment {
   std::pair<unsigned, unsigned> corner(unsigned index) const {
     const unsigned per_tile = run / in_register(), tile = index / per_tile;
     const unsigned outer_tiles = outer / 8, inner_tiles = inner / (4 * run);
-    return {8 * (is_b ? tile / inner_tiles : tile % outer_tiles),
-            4 * run * (is_b ? tile % inner_tiles : tile / outer_tiles) + index % per_tile};
+    const unsigned band = is_sum ? outer_tiles : is_second ? 1 : std::min(outer_tiles, 2U);
+    return {8 * (tile / (band * inner_tiles) * band + tile % band),
+            4 * run * (tile / band % inner_tiles) + index % per_tile};
   }
 };
 
@@ -108,9 +111,13 @@ Fragment take_fragment(Decoding& decoding, bool stores) {
   const unsigned which = stores ? decoding.require({"", "", "d"}) : decoding.require({"a", "b", "c"});
   const MatrixShape shape = take_shape(decoding);
   const std::string_view type = take_matrix_type(decoding);
-  Fragment fragment{.outer = which == 1 ? shape.n : shape.m, .is_b = which == 1};
+  const bool is_by_columns = which == 1 || (which == 2 && shape.is_turned());
+  Fragment fragment{.outer = is_by_columns ? shape.n : shape.m,
+                    .is_by_columns = is_by_columns,
+                    .is_sum = which == 2,
+                    .is_second = which == (shape.is_turned() ? 0 : 1)};
   if (which == 2) {
-    fragment.inner = shape.n;
+    fragment.inner = is_by_columns ? shape.m : shape.n;
     fragment.element_bytes = ptx::type_bytes(type);
     if (fragment.element_bytes < 2) throw Unsupported();
     fragment.run = 2;
@@ -162,7 +169,7 @@ void decode_matrix_transfer(Decoding& decoding, bool stores) {
 void decode_wmma_transfer(Decoding& decoding, bool stores) {
   take_sync_aligned(decoding);
   const Fragment fragment = take_fragment(decoding, stores);
-  const bool inner_is_dense = take_layout(decoding) != fragment.is_b;
+  const bool inner_is_dense = take_layout(decoding) != fragment.is_by_columns;
   const Space space = decoding.take_space();
   if (space != Space::generic && space != Space::global && space != Space::shared) throw Unsupported();
   Builder& builder = decoding.builder;

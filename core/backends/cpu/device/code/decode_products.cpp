@@ -1,7 +1,10 @@
 // mma and wmma.mma, as tile products. A fragment's registers run through its tiles in this order: for A, down
-// the rows and then along k; for B, along k and then across the columns; for the sums, down and then across.
-// The PTX manual gives that for mma. It leaves wmma's open, and there the same order is used.
+// a band of 16 rows, then along k, then to the next band; for B, along k and then across the columns; for the
+// sums, down and then across. The PTX manual gives that for mma, and an H200 does the same for wmma.
+//
+// One op is one step of a tensor core, so the ops follow the steps that ptxas makes of the instruction.
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/device/code/fragments.hpp"
 
@@ -32,7 +35,8 @@ ProductTypes take_product_types(Decoding& decoding) {
   };
   const bool are_alike = a == b || (bytes_of(a) == 1 && bytes_of(b) == 1 && is_integer(a) == is_integer(b));
   if (!are_alike || !suits(types.result) || !suits(types.addend)) throw Unsupported();
-  types.form.saturates = is_integer(a) && decoding.take("satfinite");
+  types.form.is_narrowed =
+      is_integer(a) ? decoding.take("satfinite") : types.result == "f16" && types.addend == "f16";
   if (a == TileElement::f64) decoding.take("rn");
   return types;
 }
@@ -60,6 +64,48 @@ void write_sums(Decoding& decoding, const ProductTypes& types, const std::vector
   write_fragment(decoding, pairs, pairs.size());
 }
 
+/// The registers of a row of A and a column of B, in turn.
+using Terms = std::vector<Value>;
+
+Value append_step(Builder& builder, TileForm form, Value addend, std::span<const Value> terms) {
+  std::vector<Value> sources{addend};
+  sources.insert(sources.end(), terms.begin(), terms.end());
+  const Value sum = builder.temporary(addend.bits);
+  Op& op = builder.append(Code::tile_product, {sum}, sources);
+  op.target = form.as_target();
+  op.aligned = true;
+  return sum;
+}
+
+/// 8-bit floats are made halves. The low halves of their registers are one step and the high halves another,
+/// and the addend comes last.
+Value append_steps_as_halves(Builder& builder, TileForm form, Value addend, const Terms& terms) {
+  const TileElement elements[] = {std::exchange(form.a, TileElement::f16),
+                                  std::exchange(form.b, TileElement::f16)};
+  Value sum = builder.constant(0, 32);
+  for (const bool high : {false, true}) {
+    Terms halves;
+    for (const Value word : terms) {
+      const bool is_e4m3 = elements[halves.size() % 2] == TileElement::e4m3;
+      halves.push_back(builder.compute(is_e4m3 ? "cvt.rn.f16x2.e4m3x2" : "cvt.rn.f16x2.e5m2x2",
+                                       {{(high ? high_half(builder, word) : word).slot, 16}}));
+    }
+    sum = append_step(builder, form, sum, halves);
+    if (form.is_narrowed) sum = builder.compute("cvt.f32.f16", {builder.compute("cvt.rn.f16.f32", {sum})});
+  }
+  return builder.compute("add.rn.f32", {sum, addend});
+}
+
+Value append_steps(Decoding& decoding, TileForm form, Value sum, const Terms& terms) {
+  if (bytes_of(form.a) == 1 && !is_integer(form.a))
+    return append_steps_as_halves(decoding.builder, form, sum, terms);
+  const std::size_t in_step = decoding.is("wmma") && form.a == TileElement::tf32 ? 2 : 4;
+  for (std::size_t first = 0; first < terms.size(); first += in_step)
+    sum = append_step(decoding.builder, form, sum,
+                      std::span(terms).subspan(first, std::min(in_step, terms.size() - first)));
+  return sum;
+}
+
 }  // namespace
 
 void decode_product(Decoding& decoding) {
@@ -68,34 +114,35 @@ void decode_product(Decoding& decoding) {
   // wmma's layouts only repeat those of its loads, which leave every fragment in the one order.
   const bool a_by_rows = take_layout(decoding), b_by_rows = take_layout(decoding);
   if (decoding.is("mma") && (!a_by_rows || b_by_rows)) throw Unsupported();
-  const ProductTypes types = take_product_types(decoding);
+  ProductTypes types = take_product_types(decoding);
   const std::uint8_t bits = types.register_bits();
   const unsigned tile_depth = 4 * (bits / 8) / bytes_of(types.form.a);
   // As for Volta's m8n8k4 on halves, which is four products in one warp.
   if (shape.k % tile_depth != 0) throw Unsupported();
-  const unsigned down = shape.m / 8, across = shape.n / 8, deep = shape.k / tile_depth;
+  unsigned down = shape.m / 8, across = shape.n / 8;
+  const unsigned deep = shape.k / tile_depth;
   const auto factor = [&](std::size_t operand, unsigned outer) {
     return read_fragment(decoding, operand,
                          decoding.is("mma") ? outer / 8 * deep : wmma_registers(types.form.a, outer, shape.k),
                          bits);
   };
-  const std::vector<Value> a = factor(1, shape.m), b = factor(2, shape.n);
+  std::vector<Value> a = factor(1, shape.m), b = factor(2, shape.n);
   if (a.size() < down * deep || b.size() < across * deep) throw Unsupported();
+  if (shape.is_turned()) {
+    std::swap(a, b);
+    std::swap(down, across);
+    std::swap(types.form.a, types.form.b);
+  }
+  const unsigned band = std::min(down, 2U);
   std::vector<Value> sums = read_addends(decoding, types, 2 * down * across);
 
   for (unsigned index = 0; index < sums.size(); ++index) {
     const unsigned row = index / 2 % down, column = index / 2 / down;
-    TileForm form = types.form;
-    form.odd_columns = index % 2;
-    for (unsigned first = 0; first < deep; first += 2) {
-      std::vector<Value> sources{sums[index]};
-      for (unsigned step = first; step < std::min(first + 2, deep); ++step)
-        sources.insert(sources.end(), {a[step * down + row], b[column * deep + step]});
-      sums[index] = decoding.builder.temporary(bits);
-      Op& op = decoding.builder.append(Code::tile_product, {sums[index]}, sources);
-      op.target = form.as_target();
-      op.aligned = true;
-    }
+    types.form.odd_columns = index % 2;
+    Terms terms;
+    for (unsigned step = 0; step < deep; ++step)
+      terms.insert(terms.end(), {a[(row / band * deep + step) * band + row % band], b[column * deep + step]});
+    sums[index] = append_steps(decoding, types.form, sums[index], terms);
   }
   write_sums(decoding, types, sums);
 }

@@ -11,6 +11,9 @@ namespace heisen::cpu {
 
 struct MatrixShape {
   unsigned m = 0, n = 0, k = 0;
+
+  /// wmma computes such a product transposed, as B's transpose times A's.
+  bool is_turned() const { return n > m; }
 };
 
 // These throw Unsupported when the modifier is not there.

@@ -28,7 +28,8 @@ constexpr bool is_integer(TileElement element) {
 struct TileForm {
   TileElement a = TileElement::f16, b = TileElement::f16;
   std::uint8_t odd_columns = 0;
-  bool saturates = false;
+  /// Of integers: they saturate. Of floats: they stand for halves.
+  bool is_narrowed = false;
 
   static TileForm from(std::uint32_t target) { return std::bit_cast<TileForm>(target); }
   std::uint32_t as_target() const { return std::bit_cast<std::uint32_t>(*this); }

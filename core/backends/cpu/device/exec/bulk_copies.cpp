@@ -99,7 +99,8 @@ void round_to_tf32(const Span& span) {
   for (std::size_t done = 0; done < span.bytes; done += 4) {
     std::uint32_t bits = 0;
     std::memcpy(&bits, span.data() + done, sizeof bits);
-    if ((bits & 0x7F800000) != 0x7F800000) bits = (bits + 0xFFF + (bits >> 13 & 1)) & 0xFFFFE000;
+    const bool is_nan = (bits & 0x7FFFFFFF) > 0x7F800000;
+    bits = is_nan ? 0x7FFFE000 : (bits + 0xFFF + (bits >> 13 & 1)) & 0xFFFFE000;
     std::memcpy(span.data() + done, &bits, sizeof bits);
   }
 }

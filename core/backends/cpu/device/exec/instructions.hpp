@@ -41,12 +41,6 @@ void gather(Environment& environment, const Step& step);
 bool try_collective(Environment& environment, const Step& step);
 /// The strands stand at one tile product.
 void multiply_tiles(std::span<const Strand> strands);
-/// The element that starts at that bit of each word.
-void widen_tile_elements(TileElement element, const PerLane<std::uint32_t>& words, unsigned shift,
-                         PerLane<double>& values);
-/// To s32 or to f32.
-void round_tile_sums(const PerLane<double>& sums, bool is_integer, bool saturates,
-                     PerLane<std::uint32_t>& words);
 /// Completes what was waiting only for lanes that have since exited.
 void settle_collectives(Environment& environment, Warp& warp);
 void settle_barriers(Environment& environment, Warp& warp);

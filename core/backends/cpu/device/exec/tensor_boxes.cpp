@@ -1,6 +1,6 @@
-// The bytes that a tensor copy moves. The rows of its box follow each other in shared memory, and a swizzle
-// then moves their 16-byte units about. A load fills in what lies outside the tensor, and a store leaves it
-// out.
+// The bytes that a tensor copy moves. The rows of its box follow each other in shared memory, each padded to
+// the span of its swizzle, which then moves their 16-byte units about. A load fills in what lies outside the
+// tensor. A store leaves that out, but only in whole units: it overwrites the rest of a row's last one.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,8 +27,9 @@ bool is_valid(const TensorMap& map) {
         (axis != 0 && (map.steps[axis] == 0 || map.strides[axis - 1] % box_unit != 0)))
       return false;
   }
-  return map.start % box_unit == 0 &&
-         map.box[0] * ptx::type_bytes(TensorMap::types[map.type]) % box_unit == 0;
+  const unsigned row_bytes = map.box[0] * ptx::type_bytes(TensorMap::types[map.type]);
+  return map.start % box_unit == 0 && row_bytes % box_unit == 0 &&
+         (map.swizzle == 0 || row_bytes <= map.swizzle_bytes());
 }
 
 class BoxCutter {
@@ -43,18 +44,18 @@ class BoxCutter {
     if (!read_map()) return;
     read_corner();
     const std::int64_t row_bytes = m_map.box[0] * m_element_bytes;
-    if (m_map.swizzle != 0 && row_bytes != m_map.swizzle_bytes())
-      m_environment.give_up(m_thread, "a tensor copy whose rows are shorter than its swizzle");
+    const std::int64_t pitch = m_map.swizzle != 0 ? m_map.swizzle_bytes() : row_bytes;
     std::int64_t rows = 1;
     for (unsigned axis = 1; axis < m_map.dimensions; ++axis) rows *= count_along(axis);
     m_copy.bytes = static_cast<std::uint32_t>(std::min<std::int64_t>(rows * row_bytes, layout::packed_bytes));
+    const std::int64_t tile_bytes = std::min<std::int64_t>(rows * pitch, layout::packed_bytes);
     const auto tile =
-        locate(m_environment, m_thread, shared, m_copy.bytes, box_alignment, !stores(), Space::shared);
+        locate(m_environment, m_thread, shared, tile_bytes, box_alignment, !stores(), Space::shared);
     if (!tile) return;
     m_tile = *tile;
     describe_elements();
     m_copy.pieces.reserve(m_map.swizzle != 0 ? m_copy.bytes / box_unit : rows);
-    for (std::int64_t row = 0; row < rows; ++row) cut_row(row, row_bytes);
+    for (std::int64_t row = 0; row < rows; ++row) cut_row(row, row * pitch, row_bytes);
   }
 
  private:
@@ -104,7 +105,7 @@ class BoxCutter {
     if (m_map.fills_nan != 0) m_copy.fill.fill(nan_of_every_type);
     m_copy.rounds_to_tf32 = !stores() && m_map.rounds_to_tf32();
     if (!m_thread.op.is_reduction) return;
-    m_copy.combine = find_bulk_reduction(m_form.reduction, TensorMap::types[m_map.type]);
+    m_copy.combine = find_bulk_reduction(m_form.reduction, TensorMap::types[m_map.type], m_map.flushes());
     m_copy.element_bytes = static_cast<std::uint32_t>(m_element_bytes);
     if (!m_copy.combine)
       refuse(fmt::format("whose reduction does not exist for {}", TensorMap::types[m_map.type]));
@@ -121,16 +122,19 @@ class BoxCutter {
     return start;
   }
 
-  void cut_row(std::int64_t row, std::int64_t bytes) {
-    const std::int64_t first = m_corner[0] * m_element_bytes, at = row * bytes;
+  void cut_row(std::int64_t row, std::int64_t at, std::int64_t bytes) {
+    const std::int64_t first = m_corner[0] * m_element_bytes;
     const std::int64_t begin = std::clamp<std::int64_t>(-first, 0, bytes);
-    const std::int64_t end =
-        std::clamp((m_map.last[0] + std::int64_t{1}) * m_element_bytes - first, begin, bytes);
+    std::int64_t end = std::clamp((m_map.last[0] + std::int64_t{1}) * m_element_bytes - first, begin, bytes);
     std::optional<Span> inside;
     if (const std::optional<Address> start = start_of(row); start && begin != end)
       inside =
           locate(m_environment, m_thread, *start + first + begin, end - begin, 1, stores(), Space::global);
     if (!inside) return add_run(at, at + bytes, {});
+    // What would lie beyond the allocation is its padding on a GPU.
+    if (stores())
+      end += std::min<std::int64_t>(-end & (box_unit - 1),
+                                    inside->region->bytes - inside->offset - inside->bytes);
     add_run(at, at + begin, {});
     add_run(at + begin, at + end, *inside);
     add_run(at + end, at + bytes, {});

@@ -1,12 +1,9 @@
-// The arithmetic of mma and wmma. Products are exact, and are summed as doubles and rounded to nearest once
-// an op. Tensor cores cut their terms short instead, so the last bits of a float differ. f64 is a chain of
-// fused multiply-adds.
-#include <algorithm>
+// One op of an mma or a wmma: a step of a tensor core, or for f64 a chain of fused multiply-adds.
 #include <cmath>
-#include <limits>
 
 #include "backends/cpu/device/code/tile_form.hpp"
 #include "backends/cpu/device/exec/instructions.hpp"
+#include "backends/cpu/device/exec/tensor_core.hpp"
 #include "backends/cpu/device/vectorize.hpp"
 
 namespace heisen::cpu {
@@ -31,85 +28,41 @@ template <class T>
   }
 }
 
-// A small float's bits, put in a float's places, are too small by the difference of the biases.
-[[gnu::always_inline]] inline float from_f16(std::uint32_t bits) {
-  const std::uint32_t magnitude = (bits & 0x7FFF) << 13, sign = (bits & 0x8000) << 16;
-  const std::uint32_t not_finite = (bits & 0x7C00) == 0x7C00 ? 0x7F800000 : 0;
-  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F) |
-                              not_finite | sign);
-}
+/// Up to two registers of A or of B. The order of k does not matter within a step.
+struct TileLines {
+  static constexpr unsigned pitch = 8, most_depth = 32;
 
-[[gnu::always_inline]] inline float from_e4m3(std::uint32_t bits) {
-  const std::uint32_t magnitude = (bits & 0x7F) << 20, sign = (bits & 0x80) << 24;
-  const std::uint32_t not_a_number = (bits & 0x7F) == 0x7F ? 0x7FFFFFFF : 0;
-  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) * 0x1p120F) |
-                              not_a_number | sign);
-}
-
-/// The element that starts at that bit of each lane's word.
-[[gnu::always_inline]] inline void widen_elements(TileElement element, const PerLane<std::uint32_t>& words,
-                                                  unsigned shift, PerLane<double>& values) {
-  const auto fill = [&](auto convert) __attribute__((always_inline)) {
-    for_lanes(all_lanes, [&](unsigned lane) { values[lane] = convert(words[lane] >> shift); });
-  };
-  using Word = std::uint32_t;
-  switch (element) {
-    case TileElement::f16: return fill([](Word bits) { return from_f16(bits); });
-    case TileElement::bf16: return fill([](Word bits) { return std::bit_cast<float>(bits << 16); });
-    case TileElement::tf32: return fill([](Word bits) { return std::bit_cast<float>(bits & 0xFFFFE000); });
-    case TileElement::s8: return fill([](Word bits) { return static_cast<std::int32_t>(bits << 24) >> 24; });
-    case TileElement::u8: return fill([](Word bits) { return static_cast<std::int32_t>(bits & 0xFF); });
-    case TileElement::e4m3: return fill([](Word bits) { return from_e4m3(bits); });
-    default: return fill([](Word bits) { return from_f16(bits << 8); });
+  [[gnu::always_inline]] void append(TileElement element, const PerLane<std::uint32_t>& words) {
+    PerLane<std::uint32_t> by_lines;
+    for_lanes(all_lanes, [&](unsigned at) { by_lines[at] = words[at % pitch * 4 + at / pitch]; });
+    for (unsigned shift = 0; shift < 32; shift += 8 * bytes_of(element), depth += 4)
+      widen_tile_elements(element, by_lines, shift, &values[depth * pitch], &scales[depth * pitch]);
   }
-}
+  FactorLines from(unsigned first) const { return {&values[first], &scales[first], pitch}; }
 
-[[gnu::always_inline]] inline void add_products(const TileForm& form, const PerLane<double>& a,
-                                                const PerLane<double>& b, PerLane<double>& sums) {
-  for (unsigned part = 0; part < 4; ++part) {
-    std::array<double, 4> columns;
-    for (unsigned lane = 0; lane < 4; ++lane) columns[lane] = b[form.column_lane(lane) + part];
-    for (unsigned group = 0; group < warp_size; group += 4) {
-      for (unsigned lane = 0; lane < 4; ++lane) sums[group + lane] += a[group + part] * columns[lane];
-    }
-  }
-}
-
-[[gnu::always_inline]] inline std::uint32_t integer_bits(double sum, bool saturates) {
-  using Limits = std::numeric_limits<std::int32_t>;
-  const auto whole = static_cast<std::int64_t>(sum);
-  return static_cast<std::uint32_t>(saturates ? std::clamp<std::int64_t>(whole, Limits::min(), Limits::max())
-                                              : whole);
-}
-
-[[gnu::always_inline]] inline std::uint32_t float_bits(double sum) {
-  const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(sum));
-  return (bits & 0x7FFFFFFF) > 0x7F800000 ? 0x7FFFFFFF : bits;
-}
+  unsigned depth = 0;
+  alignas(32) std::array<double, most_depth * pitch> values, scales;
+};
 
 HEISEN_VECTORIZED void multiply_narrow_tiles(const TileForm& form, std::span<const Strand> strands) {
-  PerLane<std::uint32_t> words = collect_source<std::uint32_t>(strands, 0);
-  alignas(32) PerLane<double> sums, a, b;
-  if (is_integer(form.a)) {
-    for_lanes(all_lanes, [&](unsigned lane) { sums[lane] = static_cast<std::int32_t>(words[lane]); });
-  } else {
-    for_lanes(all_lanes, [&](unsigned lane) { sums[lane] = std::bit_cast<float>(words[lane]); });
-  }
+  TileLines a, b;
   for (unsigned source = 1; source + 1 < strands.front().op->row_count; source += 2) {
-    const auto a_words = collect_source<std::uint32_t>(strands, source),
-               b_words = collect_source<std::uint32_t>(strands, source + 1);
-    for (unsigned shift = 0; shift < 32; shift += 8 * bytes_of(form.a)) {
-      widen_elements(form.a, a_words, shift, a);
-      widen_elements(form.b, b_words, shift, b);
-      add_products(form, a, b, sums);
-    }
+    a.append(form.a, collect_source<std::uint32_t>(strands, source));
+    b.append(form.b, collect_source<std::uint32_t>(strands, source + 1));
   }
-  if (is_integer(form.a)) {
-    for_lanes(all_lanes, [&](unsigned lane) { words[lane] = integer_bits(sums[lane], form.saturates); });
-  } else {
-    for_lanes(all_lanes, [&](unsigned lane) { words[lane] = float_bits(sums[lane]); });
-  }
-  deliver_sums(strands, words);
+  PerLane<std::uint32_t> sums = collect_source<std::uint32_t>(strands, 0);
+  add_tile_products({form.a, a.depth, form.is_narrowed, form.is_narrowed}, a.from(0),
+                    b.from(form.odd_columns), sums);
+  deliver_sums(strands, sums);
+}
+
+/// A NaN of B is passed on first, then one of the addend, and then one of A.
+[[gnu::always_inline]] inline double add_wide_product(double a, double b, double addend) {
+  constexpr std::uint64_t quiet = 0x0008'0000'0000'0000, invalid = 0xFFF8'0000'0000'0000;
+  const double sum = std::fma(a, b, addend);
+  if (!std::isnan(sum)) return sum;
+  const double first = std::isnan(b) ? b : std::isnan(addend) ? addend : a;
+  return std::bit_cast<double>(std::isnan(first) ? std::bit_cast<std::uint64_t>(first) | quiet : invalid);
 }
 
 HEISEN_VECTORIZED void multiply_wide_tiles(const TileForm& form, std::span<const Strand> strands) {
@@ -118,8 +71,8 @@ HEISEN_VECTORIZED void multiply_wide_tiles(const TileForm& form, std::span<const
     const auto a = collect_source<double>(strands, source), b = collect_source<double>(strands, source + 1);
     for (unsigned part = 0; part < 4; ++part) {
       for_lanes(all_lanes, [&](unsigned lane) {
-        sums[lane] =
-            std::fma(a[TileForm::row_lane(lane) + part], b[form.column_lane(lane) + part], sums[lane]);
+        sums[lane] = add_wide_product(a[TileForm::row_lane(lane) + part], b[form.column_lane(lane) + part],
+                                      sums[lane]);
       });
     }
   }
@@ -127,18 +80,6 @@ HEISEN_VECTORIZED void multiply_wide_tiles(const TileForm& form, std::span<const
 }
 
 }  // namespace
-
-HEISEN_VECTORIZED void widen_tile_elements(TileElement element, const PerLane<std::uint32_t>& words,
-                                           unsigned shift, PerLane<double>& values) {
-  widen_elements(element, words, shift, values);
-}
-
-HEISEN_VECTORIZED void round_tile_sums(const PerLane<double>& sums, bool is_integer, bool saturates,
-                                       PerLane<std::uint32_t>& words) {
-  if (is_integer)
-    return for_lanes(all_lanes, [&](unsigned lane) { words[lane] = integer_bits(sums[lane], saturates); });
-  for_lanes(all_lanes, [&](unsigned lane) { words[lane] = float_bits(sums[lane]); });
-}
 
 void multiply_tiles(std::span<const Strand> strands) {
   const TileForm form = TileForm::from(strands.front().op->target);

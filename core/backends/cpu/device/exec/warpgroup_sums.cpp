@@ -4,21 +4,32 @@
 #include <cstring>
 
 #include "backends/cpu/device/code/builder.hpp"
-#include "backends/cpu/device/exec/instructions.hpp"
-#include "backends/cpu/device/vectorize.hpp"
+#include "backends/cpu/device/exec/tensor_core.hpp"
 
 namespace heisen::cpu {
 namespace {
 
+struct WideElements {
+  WideElements(TileElement element, const PerLane<std::uint32_t>& words, unsigned shift) {
+    widen_tile_elements(element, words, shift, values.data(), scales.data());
+  }
+
+  alignas(32) PerLane<double> values, scales;
+};
+
 /// A or B, with a line for each k.
 struct Factor {
   Factor(unsigned outer_count, unsigned depth)
-      : pitch(outer_count), values(std::size_t{outer_count} * depth) {}
+      : pitch(outer_count), values(std::size_t{outer_count} * depth), scales(values.size()) {}
 
-  double& at(unsigned outer, unsigned k) { return values[k * pitch + outer]; }
+  void set(unsigned outer, unsigned k, const WideElements& wide, unsigned lane) {
+    values[k * pitch + outer] = wide.values[lane];
+    scales[k * pitch + outer] = wide.scales[lane];
+  }
+  FactorLines from(unsigned outer) const { return {&values[outer], &scales[outer], pitch}; }
 
   std::size_t pitch;
-  std::vector<double> values;
+  std::vector<double> values, scales;
 };
 
 void read_chunks(std::span<const OperandChunk> chunks, TileElement element, bool is_transposed,
@@ -26,18 +37,17 @@ void read_chunks(std::span<const OperandChunk> chunks, TileElement element, bool
   constexpr std::size_t chunk_words = 4, batch = warp_size / chunk_words;
   const unsigned in_word = 4 / bytes_of(element);
   alignas(32) PerLane<std::uint32_t> words{};
-  alignas(32) PerLane<double> values;
   for (; !chunks.empty(); chunks = chunks.subspan(std::min(batch, chunks.size()))) {
     const std::size_t count = std::min(batch, chunks.size());
     for (std::size_t index = 0; index < count; ++index)
       std::memcpy(&words[index * chunk_words], chunks[index].bytes.data(), 4 * chunk_words);
     for (unsigned part = 0; part < in_word; ++part) {
-      widen_tile_elements(element, words, part * 32 / in_word, values);
+      const WideElements wide(element, words, part * 32 / in_word);
       for (unsigned word = 0; word < count * chunk_words; ++word) {
         const OperandChunk& chunk = chunks[word / chunk_words];
         const unsigned further = word % chunk_words * in_word + part;
-        (is_transposed ? factor.at(chunk.outer + further, chunk.k)
-                       : factor.at(chunk.outer, chunk.k + further)) = values[word];
+        factor.set(chunk.outer + (is_transposed ? further : 0), chunk.k + (is_transposed ? 0 : further), wide,
+                   word);
       }
     }
   }
@@ -51,47 +61,27 @@ PerLane<std::uint32_t> row_in(const Frame& frame, Slot slot) {
 
 void read_registers_of_a(const WarpgroupProduct& product, const Arrival& arrival, Factor& a) {
   const unsigned in_word = 4 / bytes_of(product.form.a);
-  alignas(32) PerLane<double> values;
   for (unsigned index = 0; index < product.a_registers().size(); ++index) {
     for (unsigned part = 0; part < in_word; ++part) {
-      widen_tile_elements(product.form.a, row_in(*arrival.strand.frame, product.a_registers()[index].slot),
-                          part * 32 / in_word, values);
+      const WideElements wide(product.form.a,
+                              row_in(*arrival.strand.frame, product.a_registers()[index].slot),
+                              part * 32 / in_word);
       for (const unsigned lane : EachLane(arrival.strand.lanes))
-        a.at(ProductForm::row_of_a(arrival.warp->index, lane, index),
-             (index / 2 * 4 + lane % 4) * in_word + part) = values[lane];
+        a.set(ProductForm::row_of_a(arrival.warp->index, lane, index),
+              (index / 2 * 4 + lane % 4) * in_word + part, wide, lane);
     }
   }
 }
 
-/// Adds to one sum of each lane. Its row depends on the lane's group of four, and its column on the lane's
-/// place there.
-HEISEN_VECTORIZED void add_terms(const Factor& a, const Factor& b, unsigned first_row, unsigned first_column,
-                                 PerLane<double>& sums) {
-  using Four [[gnu::vector_size(32)]] = double;
-  Four totals[warp_size / 4];
-  std::memcpy(totals, sums.data(), sizeof totals);
-  const double *rows = a.values.data() + first_row, *columns = b.values.data() + first_column;
-  for (std::size_t left = a.values.size() / ProductForm::rows; left != 0;
-       --left, rows += a.pitch, columns += b.pitch) {
-    const Four line{columns[0], columns[2], columns[4], columns[6]};
-#pragma GCC unroll 8
-    for (unsigned group = 0; group < warp_size / 4; ++group) totals[group] += rows[group] * line;
-  }
-  std::memcpy(sums.data(), totals, sizeof totals);
-}
-
-PerLane<double> read_addend(const WarpgroupProduct& product, const PerLane<std::uint32_t>& words,
-                            unsigned part) {
-  PerLane<double> sums{};
-  if (!product.adds) return sums;
-  if (product.form.sums_halves) {
-    widen_tile_elements(TileElement::f16, words, 16 * part, sums);
-  } else if (is_integer(product.form.a)) {
-    for_lanes(all_lanes, [&](unsigned lane) { sums[lane] = static_cast<std::int32_t>(words[lane]); });
-  } else {
-    for_lanes(all_lanes, [&](unsigned lane) { sums[lane] = std::bit_cast<float>(words[lane]); });
-  }
-  return sums;
+PerLane<std::uint32_t> read_addend(const WarpgroupProduct& product, PerLane<std::uint32_t> words,
+                                   unsigned part) {
+  if (!product.adds) return {};
+  if (!product.form.sums_halves) return words;
+  const WideElements halves(TileElement::f16, words, 16 * part);
+  for_lanes(all_lanes, [&](unsigned lane) {
+    words[lane] = std::bit_cast<std::uint32_t>(static_cast<float>(halves.values[lane]));
+  });
+  return words;
 }
 
 void sum_for_lanes(const WarpgroupProduct& product, const Arrival& arrival, const Factor& a,
@@ -103,10 +93,10 @@ void sum_for_lanes(const WarpgroupProduct& product, const Arrival& arrival, cons
   for (const Passed& result : product.fragments.results) {
     alignas(32) std::array<PerLane<std::uint32_t>, 2> words;
     for (unsigned part = 0; part < form.sums_in_register(); ++part, ++sum) {
-      PerLane<double> sums = read_addend(product, row_in(*strand.frame, result.slot), part);
-      add_terms(a, b, ProductForm::row_of_sum(arrival.warp->index, 0, sum),
-                ProductForm::column_of_sum(0, sum), sums);
-      round_tile_sums(sums, is_integer(form.a), form.saturates, words[part]);
+      words[part] = read_addend(product, row_in(*strand.frame, result.slot), part);
+      add_tile_products({form.a, form.depth(), form.sums_halves, form.saturates},
+                        a.from(ProductForm::row_of_sum(arrival.warp->index, 0, sum)),
+                        b.from(ProductForm::column_of_sum(0, sum)), words[part]);
     }
     std::uint32_t* row = strand.frame->words(result.slot);
     if (form.sums_halves) {

@@ -31,6 +31,12 @@ struct MatrixDescriptor {
     return group * chunk_bytes / span * leading + group * chunk_bytes % span + k % 8 * span + k / 8 * stride;
   }
 
+  /// The base offset says at which line of 128 bytes the swizzle's pattern starts.
+  Address address_of(unsigned offset) const {
+    const Address pattern = base_offset * 128;
+    return (swizzled(start + offset - pattern, span) + pattern) % layout::packed_bytes;
+  }
+
   static unsigned field(std::uint64_t bits) { return (bits & 0x3FFF) * chunk_bytes; }
 
   unsigned start, leading, stride, base_offset, span;
@@ -44,13 +50,12 @@ std::vector<OperandChunk> find_chunks(Environment& environment, const Step& thre
                                       unsigned outer_count, bool is_transposed) {
   const ProductForm form = ProductForm::from(thread.op.offset);
   const MatrixDescriptor matrix(thread.frame.wides(thread.op.source(source))[first_lane(thread.lanes)]);
-  if (matrix.base_offset != 0) environment.give_up(thread, "a matrix descriptor with a base offset");
   const Block& block = *thread.warp.block;
   const Address window = layout::shared_window + block.part + (block.rank << layout::rank_shift);
   std::vector<OperandChunk> chunks;
   chunks.reserve(std::size_t{outer_count} * 2);
   const auto add = [&](unsigned offset, unsigned outer, unsigned k) {
-    const Address address = window + swizzled((matrix.start + offset) % layout::packed_bytes, matrix.span);
+    const Address address = window + matrix.address_of(offset);
     const Region* last = chunks.empty() ? nullptr : chunks.back().bytes.region;
     if (last != nullptr && address >= last->base && address - last->base + chunk_bytes <= last->bytes) {
       chunks.push_back({{chunks.back().bytes.region, address - last->base, chunk_bytes}, outer, k});

@@ -12,6 +12,13 @@ benchmark('instruction-rows', executable('instruction-rows', 'benchmark.cpp', li
 isa_answers = custom_target('isa-answers', input: 'programs/answers.cu', output: 'answers', depfile: 'answers.d',
   command: [nvcc, nvcc_werror, '-std=c++20', '-arch=compute_90', '-lineinfo', '-cudart=shared', '-MD', '-MF', '@DEPFILE@',
     '@INPUT@', '-o', '@OUTPUT@'])
+hopper_answers = custom_target('hopper-answers', input: 'programs/hopper_answers.cu', output: 'hopper_answers',
+  depfile: 'hopper_answers.d', command: [nvcc, nvcc_werror, '-std=c++20', '--extended-lambda', '-O1',
+    '-gencode=arch=compute_90a,code=compute_90a', '-lineinfo', '-cudart=shared', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
+foreach part : ['matrix-moves', 'mma', 'wmma', 'wgmma', 'tensor-copies', 'bulk-reductions']
+  test('answers-' + part, find_program('compare-answers.sh'), args: [runner, hopper_answers, part],
+    depends: [cpu_backend, scout], suite: 'cpu')
+endforeach
 foreach part : ['integer-atomics', 'float-atomics', 'vector-atomics', 'loads-and-stores', 'shuffles', 'votes',
     'barrier-reductions', 'printf']
   test('answers-' + part, find_program('compare-answers.sh'), args: [runner, isa_answers, part],
