@@ -6,3 +6,8 @@ benchmark('cpu-speed', find_program('cpu_speed.py'),
 
 benchmark('versus-oclgrind', find_program('versus_oclgrind.py'), args: [runner, workloads],
   depends: runner_parts, suite: 'cpu', timeout: 900)
+
+half_gemm = custom_target(input: 'half_gemm.cu', output: 'half_gemm',
+  command: [compile_program, nvcc_werror, '-O2', '-arch=sm_90', '-lineinfo'])
+benchmark('tensor-cores', find_program('tensor_cores.py'), args: [runner, workloads, half_gemm],
+  depends: runner_parts, suite: 'cpu', timeout: 300)
