@@ -210,7 +210,8 @@ std::string describe(const Plan& plan, std::span<const HoldPoint> points, Rate r
     causes.push_back(plan.poison_byte < 0
                          ? "poisoning undefined values"
                          : fmt::format("filling undefined values with 0x{:02X}", plan.poison_byte));
-  if (plan.features.has(Feature::copies)) causes.emplace_back("keeping cp.async back until its wait");
+  if (plan.features.has(Feature::copies))
+    causes.emplace_back("keeping asynchronous copies back until their waits");
   if (plan.features.has(Feature::watch)) causes.emplace_back("pausing after accesses");
   if (causes.empty())
     causes.emplace_back(plan.features.has(Feature::guards) ? "adding guard bands"

@@ -21,6 +21,8 @@ hopper = custom_target(input: 'hopper.cu', output: 'hopper',
   command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=[sm_90a,compute_90a]', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 hopper_without_ptx = custom_target(input: 'hopper.cu', output: 'hopper-without-ptx',
   command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=sm_90a', '@INPUT@', '-o', '@OUTPUT@'])
+hazards = custom_target(input: 'hazards.cu', output: 'hazards',
+  command: [nvcc, nvcc_werror, subject_flags, '-gencode=arch=compute_90a,code=compute_90a', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 # A toolkit need not have cuBLAS.
 blas = []
 if fs.exists(toolkit_target / 'include/cublas_v2.h') and fs.exists(toolkit_lib / 'libcublas.so')
@@ -36,6 +38,8 @@ foreach macro, path : {
   'CORPUS': fs.parent(corpus[0].full_path()),
   'CORPUS_SOURCES': meson.current_source_dir() / '../../corpus',
   'BLAS': blas.length() > 0 ? blas[0].full_path() : '',
+  'HAZARDS': hazards.full_path(),
+  'HAZARDS_SOURCE': meson.current_source_dir() / 'hazards.cu',
   'HOPPER': hopper.full_path(),
   'HOPPER_WITHOUT_PTX': hopper_without_ptx.full_path(),
   'SUBJECTS': subjects[0].full_path(),
@@ -60,11 +64,11 @@ test('rewritten-on-cpu',
   executable('on-cpu-test', 'on_cpu_test.cpp', cpp_args: [subject_paths,
       '-DPRELOADS="core/backends/gpu/libheisen-gpu.so tests/backends/gpu/libdriver-on-cpu.so core/backends/cpu/libheisen-cpu.so"'],
     link_with: programs_lib, dependencies: [test_dep, protocol_dep], override_options: test_options, build_by_default: false),
-  workdir: meson.project_build_root(), depends: [subjects, corpus, driver_on_cpu, runner_parts], suite: 'cpu', timeout: 300)
+  workdir: meson.project_build_root(), depends: [subjects, hazards, corpus, driver_on_cpu, runner_parts], suite: 'cpu', timeout: 300)
 
 on_gpu_test = executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,
   dependencies: [shell_dep, heisen_dep], override_options: test_options, build_by_default: false)
 foreach name, cases : {'gpu': '--test-suite-exclude=hopper', 'hopper': '--test-suite=hopper'}
   test('provocation-on-' + name, on_gpu_test, args: cases, suite: 'gpu', is_parallel: false, timeout: 600,
-    depends: [subjects[0], stripped_subjects, by_driver, hopper, hopper_without_ptx, blas, runner, runner_parts])
+    depends: [subjects[0], stripped_subjects, by_driver, hazards, hopper, hopper_without_ptx, blas, runner, runner_parts])
 endforeach

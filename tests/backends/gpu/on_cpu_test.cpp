@@ -150,6 +150,35 @@ TEST_CASE("watch and guards name the line") {
   }
 }
 
+TEST_CASE("watch names the line of a hazard of asynchronous instructions") {
+  for (const SightedHazard& hazard : sighted_hazards) {
+    INFO(hazard.name);
+    const Outcome outcome = run(hazard.name, calm, HAZARDS);
+    REQUIRE(outcome.findings.size() == 1);
+    CHECK(outcome.findings[0].kind == hazard.kind);
+    CHECK(is_marked(outcome.findings[0].locations.at(0), hazard.mark, HAZARDS_SOURCE));
+  }
+}
+
+TEST_CASE("the fixes of those hazards assemble, and give their results with no alarm") {
+  const os::TemporaryFolder twins;
+  setenv("HEISEN_TEST_PTX_FOLDER", twins.path().c_str(), 1);
+  for (const std::string& name : hazards) {
+    for (const std::string& plan : plans) {
+      INFO(name, " under ", plan);
+      const Outcome outcome = run(name + " fixed", plan, HAZARDS);
+      CHECK(outcome.output == "ok\n");
+      CHECK(outcome.findings.empty());
+      CHECK(os::join(outcome.gaps, "\n") + outcome.remarks == "");
+    }
+  }
+  unsetenv("HEISEN_TEST_PTX_FOLDER");
+  for (const auto& twin : std::filesystem::directory_iterator(twins.path()))
+    CHECK(std::system(
+              fmt::format("'{}' -arch=sm_90a -O1 -o /dev/null '{}'", PTXAS, twin.path().string()).c_str()) ==
+          0);
+}
+
 TEST_CASE("undefined values are the plan's poison") {
   for (const std::string& name : poisoned_bugs) {
     INFO(name);

@@ -66,6 +66,26 @@ TEST_CASE("instructions that no pass knows give their results in a rewritten ker
   }
 }
 
+TEST_CASE("hazards of asynchronous instructions show, and their fixes hold" * doctest::test_suite("hopper")) {
+  for (const SightedHazard& hazard : sighted_hazards) {
+    const Result result = check({hazard.name}, 1, "all", HAZARDS);
+    INFO(terminal_report(result, false));
+    CHECK(result.findings.at(0).kind == hazard.kind);
+    CHECK(is_marked(result.findings.at(0).locations.at(0), hazard.mark, HAZARDS_SOURCE));
+  }
+  CHECK_FALSE(check({"refilled-source"}, 1, "watch", HAZARDS).runs.at(0).failed);
+  CHECK(check({"refilled-source"}, 1, "copies", HAZARDS).runs.at(0).failed);
+  CHECK(check({"early-launch"}, 1, "delays,streams:share=100:delay=100000:density=100", HAZARDS)
+            .runs.at(0)
+            .failed);
+  for (const std::string& name : hazards) {
+    const Result result = check({name, "fixed"}, 1, "all:unit=lane:density=100", HAZARDS);
+    INFO(name, ": ", terminal_report(result, false));
+    CHECK(result.verdict == Verdict::clean);
+    CHECK(result.notes.size() == 1);
+  }
+}
+
 TEST_CASE("a held copy still reaches a kernel that fills the device and waits for it") {
   const Result result = check({"full-device"}, 1, "all:density=100");
   INFO(terminal_report(result, false));

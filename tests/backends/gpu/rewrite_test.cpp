@@ -133,6 +133,40 @@ TEST_CASE("instructions that no pass knows come through unharmed") {
   require_assembles(kernel);
 }
 
+TEST_CASE("bulk stores of every form are held, but for reductions and beside changed maps") {
+  const auto held = [](const std::string& body) {
+    const RewrittenKernel kernel =
+        rewritten(body + "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;");
+    require_assembles(kernel);
+    return kernel.ptx.find("hl_release_stores") != std::string::npos;
+  };
+  const std::string box =
+      "@%p cp.async.bulk.tensor.5d.global.shared::cta.bulk_group.L2::cache_hint [%d0, {%r0, 1, %r1, %r2, "
+      "%r3}], [a+16], %d1;";
+  CHECK(held("cp.async.bulk.global.shared::cta.bulk_group [%d0+16], [%r1], %r2;"));
+  CHECK(held(box));
+  CHECK_FALSE(held(box + "tensormap.replace.tile.global_address.global.b1024.b64 [%d0], %d1;"));
+  CHECK_FALSE(held("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%d0], [a], 16;"));
+}
+
+TEST_CASE("matrix moves, copies, products, other blocks' memory and triggers can be delayed") {
+  for (const char* instruction :
+       {"ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [a];",
+        "stmatrix.sync.aligned.m8n8.x1.b16 [%d0], {%r1};",
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [a], [%d0], 16, [b];",
+        "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%r1], [a], 16, [%r1];",
+        "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {%r1, %r2, %r3, %r4}, %d0, %d0, %p;",
+        "ld.shared::cluster.u32 %r2, [%r1];", "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%r1];",
+        "st.async.mbarrier::complete_tx::bytes.u32 [%d0], %r2, [%d0];",
+        "griddepcontrol.launch_dependents;"}) {
+    INFO(instruction);
+    const RewrittenKernel kernel =
+        rewritten(std::string("mapa.shared::cluster.u32 %r1, %r0, 1;") + instruction);
+    CHECK(kernel.points.size() == 1);
+    require_assembles(kernel);
+  }
+}
+
 TEST_CASE("variables are reached through the launch, unless a register hides their name") {
   const RewrittenKernel kernel =
       rewritten("ld.const.u32 %r1, [table+4]; mov.u64 %d1, table+8; { .reg .b32 n; mov.u32 n, 1; }",
@@ -159,7 +193,6 @@ TEST_CASE("what cannot be rewritten safely is not covered, with the reason") {
   refused("call f;", ".func f() { call f; ret; }", "recursive");
   refused("mov.u64 %d1, f;", ".func f() { ret; }", "function pointers");
   refused("call f;", ".extern .func f();", "it calls f");
-  refused("setmaxnreg.inc.sync.aligned.u32 232;", "", "setmaxnreg");
 }
 
 std::vector<Diagnosis> sighted(const RewrittenKernel& kernel, const std::set<Check>& checks,

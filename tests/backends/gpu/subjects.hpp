@@ -1,4 +1,4 @@
-// What tests know about subjects.cu.
+// What tests know about subjects.cu and hazards.cu.
 #pragma once
 
 #include <algorithm>
@@ -31,9 +31,21 @@ inline const std::vector<std::string> poisoned_bugs = {"fresh-global", "fresh-sh
 inline const std::vector<std::string> endings_of_missing_barrier = {
     "missing-barrier", "missing-barrier-then-reset", "missing-barrier-then-quit"};
 
+struct SightedHazard {
+  const char *name, *mark;
+  Kind kind;
+};
+inline const std::vector<SightedHazard> sighted_hazards = {
+    {"unfenced-copy", "unfenced-copy", Kind::shared_race},
+    {"unfenced-product", "product", Kind::shared_race},
+    {"refilled-operand", "product", Kind::shared_race},
+    {"exited-block", "exited-block", Kind::use_after_free}};
+inline const std::vector<std::string> hazards = {"unfenced-copy", "unfenced-product", "refilled-operand",
+                                                 "exited-block",  "refilled-source",  "early-launch"};
+
 /// Whether a location is the line that ends in "// name".
-inline bool is_marked(const Location& location, const std::string& name) {
-  const std::string source = os::read_file(SUBJECTS_SOURCE);
+inline bool is_marked(const Location& location, const std::string& name, const char* file = SUBJECTS_SOURCE) {
+  const std::string source = os::read_file(file);
   const std::size_t mark = source.find("  // " + name + "\n");
   return mark != std::string::npos &&
          location.line == 1 + std::count(source.begin(), source.begin() + mark, '\n');

@@ -1,5 +1,7 @@
 #include "backends/gpu/interpose/launch.hpp"
 
+#include <algorithm>
+
 #include "backends/common/refusals.hpp"
 #include "findings/advice/gpu.hpp"
 
@@ -37,6 +39,13 @@ common::LaunchLimits limits_of(const Kernel& kernel, CUresult error) {
 }
 
 }  // namespace
+
+bool Launch::is_dependent() const {
+  return std::any_of(config.attrs, config.attrs + config.numAttrs, [](const CUlaunchAttribute& attribute) {
+    return attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+           attribute.value.programmaticStreamSerializationAllowed != 0;
+  });
+}
 
 Spot line_of(const Launch& launch, const Kernel& kernel) {
   Spot line = host_line(launch.caller.short_stack(), Act::launch, kernel.short_name);

@@ -19,6 +19,8 @@ struct Launch {
 
   common::Extent grid() const { return {config.gridDimX, config.gridDimY, config.gridDimZ}; }
   common::Extent block() const { return {config.blockDimX, config.blockDimY, config.blockDimZ}; }
+  /// Whether it may start before the kernel ahead of it in its stream has ended.
+  bool is_dependent() const;
 };
 
 /// The host line of the launch that is being made.

@@ -25,7 +25,8 @@ CUresult Session::launch_attentively(const Launch& launch, const std::function<C
   const bool replays = m_settings.replay_passes > 1 && !kernel->is_nvidias();
   lock.unlock();
 
-  hold.enqueue(launch.config.hStream);
+  // A hold is a kernel, and would stand between a dependent launch and the one that it overlaps.
+  if (!launch.is_dependent()) hold.enqueue(launch.config.hStream);
   const bool provoked = twin && twin->enqueue(launch);
   if (provoked) m_ran_rewritten = true;
   // The original gives the very error that the program would have got.

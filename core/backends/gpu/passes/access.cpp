@@ -40,12 +40,6 @@ bool may_write_shared(const ptx::Instruction& unknown) {
   return std::ranges::count(harmless, unknown.opcode) == 0 && !unknown.has("local") && !unknown.has("param");
 }
 
-const ptx::Operand* address_operand(const ptx::Instruction& instruction) {
-  const auto found =
-      std::ranges::find(instruction.operands, ptx::Operand::Form::address, &ptx::Operand::form);
-  return found == instruction.operands.end() ? nullptr : &*found;
-}
-
 /// A generic access that names a variable or the stack frame tells without running that no other
 /// thread's memory is meant, or has no register that holds its generic address.
 bool is_private_or_named(const Routine& routine, std::size_t at, const ptx::Operand& address) {
@@ -65,6 +59,12 @@ void compute_offset(Routine& routine, Access& access, const std::string& array) 
 }
 
 }  // namespace
+
+const ptx::Operand* address_operand(const ptx::Instruction& instruction) {
+  const auto found =
+      std::ranges::find(instruction.operands, ptx::Operand::Form::address, &ptx::Operand::form);
+  return found == instruction.operands.end() ? nullptr : &*found;
+}
 
 const char* Access::space_modifier() const {
   return space == Space::global ? ".global" : space == Space::shared ? ".shared" : "";
@@ -107,7 +107,7 @@ std::vector<Access> find_accesses(Twin& twin, Routine& routine) {
     access->address = routine.new_register(64);
     compute_address(routine.before(at), routine, at, *address, access->address);
     Site site{.frames = routine.frames(at),
-              .writes = access->role != Role::load,
+              .act = access->role == Role::load ? Act::read : Act::write,
               .copies = access->role == Role::async_copy,
               .shared = access->space == Space::shared,
               .global = access->space == Space::global,

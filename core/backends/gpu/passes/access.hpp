@@ -35,6 +35,9 @@ struct Access {
 /// Instructions that it does not know are left out, and so are left alone.
 std::vector<Access> find_accesses(Twin& twin, Routine& routine);
 
+/// The first; null if there is none.
+const ptx::Operand* address_operand(const ptx::Instruction& instruction);
+
 /// Appends code that puts an address operand's value into a 64-bit register.
 void compute_address(Code& code, const Routine& routine, std::size_t at, const ptx::Operand& address,
                      const std::string& into);

@@ -84,12 +84,9 @@ done:
 })";
 
 void release(Routine& routine, std::size_t at, std::int64_t spared) {
-  routine.before(at).add(R"(
-    @!%hl_holds_copies bra {0};
-    {{ .param .b32 hl_spared; st.param.b32 [hl_spared], {1}; call hl_release_copies, (hl_spared); }}
-    membar.cta;
-    {0}:)",
-                         routine.new_label(), spared);
+  const Gate gate(routine, routine.before(at), "%hl_holds_copies");
+  gate.code.call("hl_release_copies", {std::to_string(spared)});
+  gate.code.add("membar.cta;");
 }
 
 void hold(Twin& twin, Routine& routine, const Access& access) {
@@ -121,36 +118,33 @@ void hold(Twin& twin, Routine& routine, const Access& access) {
     @%hl_p bra {held};
     {issue}:)",
            fmt::arg("target", access.address), fmt::arg("bytes", access.bytes()), fmt::arg("held", held),
-           fmt::arg("record", twin.add_probe(Probe::Check::copy_overwritten, access)),
+           fmt::arg("record", twin.add_probe(Probe::Check::copy_overwritten, access.site)),
            fmt::arg("issue", issue));
   routine.after(access.at).add("{}:", held);
 }
 
-}  // namespace
-
-void hold_async_copies(Twin& twin, Routine& routine, const std::vector<Access>& accesses) {
-  if (twin.scratch_bytes == 0) {
-    if (!routine.function().is_kernel ||
-        !(twin.has_instruction("cp", "ca") || twin.has_instruction("cp", "cg")))
-      return;
-    twin.scratch_bytes = queue_bytes;
-    twin.add_helpers(queue_functions);
-  }
-  for (const Access& access : accesses)
-    if (access.role == Access::Role::async_copy) hold(twin, routine, access);
+void add_copy_releases(Routine& routine) {
   for (std::size_t at = 0; at < routine.size(); ++at) {
     const ptx::Instruction* instruction = routine.instruction(at);
     if (instruction == nullptr) continue;
-    if (instruction->opcode == "exit" || (instruction->opcode == "ret" && routine.function().is_kernel))
-      release(routine, at, -1);
+    if (routine.ends_thread(at)) release(routine, at, -1);
     if (instruction->opcode != "cp" || instruction->has("bulk")) continue;
     if (instruction->has("wait_all") || instruction->has("mbarrier")) release(routine, at, -1);
     if (instruction->has("wait_group")) release(routine, at, instruction->operands.at(0).value);
-    if (instruction->has("commit_group"))
-      routine.before(at).add(R"(
-        ld.local.u32 %hl_t0, [%hl_frame+8];
-        add.u32 %hl_t0, %hl_t0, 1;
-        st.local.u32 [%hl_frame+8], %hl_t0;)");
+    if (instruction->has("commit_group")) routine.before(at).count_in_frame(8);
+  }
+}
+
+}  // namespace
+
+void hold_async_copies(Twin& twin, std::span<const Analysis> analyses) {
+  if (!twin.has_instruction("cp", "ca") && !twin.has_instruction("cp", "cg")) return;
+  twin.reserve_scratch(queue_bytes);
+  twin.add_helpers(queue_functions);
+  for (const Analysis& found : analyses) {
+    for (const Access& access : found.accesses)
+      if (access.role == Access::Role::async_copy) hold(twin, found.routine, access);
+    add_copy_releases(found.routine);
   }
 }
 

@@ -24,6 +24,8 @@ std::vector<Slot> slots_of(const Twin& twin) {
                              {"watched_rounds", 32, offsetof(LaunchWords, watched_rounds)},
                              {"wait_mask", 32, offsetof(LaunchWords, wait_mask)},
                              {"flags", 32, offsetof(LaunchWords, flags)},
+                             {"seed", 32, offsetof(LaunchWords, seed)},
+                             {"window"},   // What a block's shared addresses have above their 18 bits.
                              {"who", 64},  // The second half of a Record.
                              {"sampled"},  // Not 0 in a block that looks at memory twice.
                              {"block_seed"},
@@ -68,8 +70,7 @@ void enter_kernel(Code& code) {
   linear_index(code, "%hl_t4", "ctaid", "nctaid");
   load_word(code, "%hl_t0", offsetof(LaunchWords, tag));
   code.add("mad.lo.u32 %hl_t0, %hl_t0, 65536, %hl_thread; mov.b64 %hl_who, {{%hl_t4, %hl_t0}};");
-  load_word(code, "%hl_t0", offsetof(LaunchWords, seed));
-  code.add("mad.lo.u32 %hl_block_seed, %hl_t4, 0x9E3779B1, %hl_t0;");
+  code.add("mad.lo.u32 %hl_block_seed, %hl_t4, 0x9E3779B1, %hl_seed;");
   stir(code, "%hl_block_seed");
   code.add("shr.u32 %hl_t0, %hl_thread, 5; mad.lo.u32 %hl_warp_seed, %hl_t0, 0x2545F491, %hl_block_seed;");
 
@@ -191,10 +192,14 @@ class Context {
         code.add("ld.param.b{} %hl_{}, [hl_words+{}];", slot.bits, slot.name, *slot.parameter_offset);
     enter_kernel(code);
     choose_delay(code);
+    code.add("mov.u32 %hl_window, 0;");
+    if (m_twin.needs_window)
+      code.add("mov.u32 %hl_t0, %cluster_ctarank; mapa.shared::cluster.u32 %hl_window, %hl_window, %hl_t0;");
     if (m_callees.empty()) return;
     code.add(".local .align 16 .b8 hl_local[{}]; mov.u64 %hl_frame, hl_local;",
              m_slots.back().frame_offset + 8);
-    if (m_twin.scratch_bytes != 0) code.add("st.local.v4.u32 [%hl_frame], {{0, 0, 0, 0}};");
+    for (const std::uint32_t part : m_twin.scratch_parts)
+      code.add("st.local.v4.u32 [%hl_frame+{}], {{0, 0, 0, 0}};", part);
     code.add(save(false));
   }
 

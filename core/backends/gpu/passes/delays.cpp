@@ -3,6 +3,8 @@
 //
 // Nothing can starve: each sleep is 1/16 shorter than the one before, so a thread loses at most 32
 // times the plan's length, and a block that has run for `patience_cycles` stops sleeping altogether.
+//
+// A trigger is different: the sleep follows it, and is long enough for the dependent launch to start.
 #include <algorithm>
 
 #include "backends/gpu/passes/launch_words.hpp"
@@ -12,6 +14,8 @@ namespace heisen::gpu {
 namespace {
 
 constexpr std::uint32_t patience_cycles = 200'000'000;
+/// All of a thread's sleeps together are as long as this many of its first.
+constexpr unsigned sleeps_in_all = 32;
 
 /// A line's reads and its writes are separate points: holding back the write of `x += 1` loses
 /// updates, while holding back its read hides the loss.
@@ -19,50 +23,48 @@ protocol::PointId point_of(const Site& site, const Routine& routine, std::size_t
   const SiteLine source = site.user_line();
   if (source.file.empty()) return protocol::stable_hash(routine.function().name, at);
   const std::string file_name = source.file.substr(source.file.rfind('/') + 1);
-  return protocol::stable_hash(file_name, 2 * source.line + (site.writes ? 1 : 0));
+  return protocol::stable_hash(file_name, 2 * source.line + (site.writes() ? 1 : 0));
 }
 
-/// A held cp.async lands at its wait, so that is where its write can be made late.
-std::vector<Access> with_copy_waits(Twin& twin, const Routine& routine, std::vector<Access> places) {
-  for (std::size_t at = 0; at < routine.size(); ++at) {
-    const ptx::Instruction* wait = routine.instruction(at);
-    if (wait == nullptr || wait->opcode != "cp" || wait->has("bulk")) continue;
-    if (!wait->has("wait_group") && !wait->has("wait_all")) continue;
-    places.push_back({.at = at, .site = twin.result.sites.size()});
-    twin.result.sites.push_back({.frames = routine.frames(at), .waits = true});
+/// nanosleep may wake at the next tick of a coarse timer, so only a second one sleeps its time.
+void sleep_at_point(Twin& twin, Routine& routine, Code& code, std::size_t at, std::size_t site,
+                    unsigned sleeps = 2) {
+  std::vector<protocol::PointId>& points = twin.result.points;
+  const protocol::PointId point = point_of(twin.result.sites[site], routine, at);
+  const std::size_t index = std::ranges::find(points, point) - points.begin();
+  if (index == points.size()) {
+    points.push_back(point);
+    twin.result.point_sites.push_back(site);
   }
-  return places;
+  const std::size_t bit = index % LaunchWords::point_bits;
+  code.add(
+      "and.b32 %hl_t0, %hl_points{}, {}; setp.ne.u32 %hl_p, %hl_t0, 0; setp.ne.and.u32 %hl_p, %hl_sleep, 0, "
+      "%hl_p;",
+      bit / 32, 1U << (bit % 32));
+  const Gate gate(routine, code, "%hl_p");
+  for (unsigned sleep = 0; sleep < sleeps; ++sleep) code.add("nanosleep.u32 %hl_sleep;");
+  // Two sleeps take 1/16 off the next one, and more take off as much more.
+  code.add(R"(
+    mul.hi.u32 %hl_sleep, %hl_sleep, {};
+    mov.u32 %hl_t0, %clock;
+    sub.u32 %hl_t0, %hl_t0, %hl_started;
+    setp.gt.u32 %hl_p, %hl_t0, {};
+    @%hl_p mov.u32 %hl_sleep, 0;)",
+           (sleeps_in_all - sleeps) * (0x100000000 / sleeps_in_all), patience_cycles);
 }
 
 }  // namespace
 
-void add_delays(Twin& twin, Routine& routine, const std::vector<Access>& accesses) {
-  std::vector<protocol::PointId>& points = twin.result.points;
-  for (const Access& access : with_copy_waits(twin, routine, accesses)) {
-    const protocol::PointId point = point_of(twin.result.sites[access.site], routine, access.at);
-    const std::size_t index = std::ranges::find(points, point) - points.begin();
-    if (index == points.size()) {
-      points.push_back(point);
-      twin.result.point_sites.push_back(access.site);
+void add_delays(Twin& twin, const Analysis& found) {
+  Routine& routine = found.routine;
+  for (const Access& access : found.accesses)
+    sleep_at_point(twin, routine, routine.before(access.at), access.at, access.site);
+  for (const Place& place : found.places) {
+    if (place.role == Place::Role::trigger) {
+      sleep_at_point(twin, routine, routine.after(place.at), place.at, place.site, sleeps_in_all - 2);
+    } else {
+      sleep_at_point(twin, routine, routine.before(place.at), place.at, place.site);
     }
-    const std::size_t bit = index % LaunchWords::point_bits;
-    // nanosleep may wake at the next tick of a coarse timer, so only a second one sleeps its time.
-    routine.before(access.at).add(R"(
-      and.b32 %hl_t0, %hl_points{word}, {mask};
-      setp.eq.u32 %hl_p, %hl_t0, 0;
-      setp.eq.or.u32 %hl_p, %hl_sleep, 0, %hl_p;
-      @%hl_p bra {awake};
-      nanosleep.u32 %hl_sleep;
-      nanosleep.u32 %hl_sleep;
-      mul.hi.u32 %hl_sleep, %hl_sleep, 0xF0000000;
-      mov.u32 %hl_t0, %clock;
-      sub.u32 %hl_t0, %hl_t0, %hl_started;
-      setp.gt.u32 %hl_p, %hl_t0, {patience};
-      @%hl_p mov.u32 %hl_sleep, 0;
-      {awake}:)",
-                                  fmt::arg("word", bit / 32), fmt::arg("mask", 1U << (bit % 32)),
-                                  fmt::arg("patience", patience_cycles),
-                                  fmt::arg("awake", routine.new_label()));
   }
 }
 

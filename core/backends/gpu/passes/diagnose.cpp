@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "findings/advice/faults.hpp"
 #include "findings/advice/gpu.hpp"
 #include "findings/advice/races.hpp"
 #include "findings/benign.hpp"
@@ -35,12 +36,18 @@ class Sighting {
         m_check(probe.check),
         m_record(record),
         m_host(host) {
-    m_shared = m_site.shared || (record.where & Record::shared_bit) != 0;
+    m_shared =
+        m_site.shared || (record.where & Record::shared_bit) != 0 || m_check >= Check::operand_overwritten;
     if (!m_shared) m_buffer = host.buffer(record.where);
   }
 
   std::optional<Diagnosis> finding() const {
     if (m_check == Check::guard_value || m_check == Check::array_bounds) return overrun();
+    if (m_check == Check::exited_block) {
+      return sighted(Kind::use_after_free,
+                     fmt::format("of shared memory: block {} of the cluster has exited", m_record.where),
+                     FaultAdvice::cluster_barrier_before_exit);
+    }
     if (is_benign()) return std::nullopt;
     return race();
   }
@@ -53,13 +60,15 @@ class Sighting {
   /// The kernel's writes that could be the other side of this race.
   std::vector<const Site*> rivals() const {
     if (m_check == Check::lost_update || m_check == Check::same_address) return {&m_site};
+    if (m_check == Check::unfenced_store && m_record.where < m_kernel.sites.size())
+      return {&m_kernel.sites[m_record.where]};
     std::vector<const Site*> found;
     for (const Site& other : m_kernel.sites) {
       const bool same_memory = m_shared ? !other.global : !other.shared;
       const bool same_array = m_site.array.empty() || other.array.empty() || other.array == m_site.array;
       // Two copies in flight are not what a held copy notices.
       const bool itself = m_check == Check::copy_overwritten && other.copies;
-      if (other.writes && same_memory && same_array && !itself) found.push_back(&other);
+      if (other.writes() && same_memory && same_array && !itself) found.push_back(&other);
     }
     return found;
   }
@@ -68,7 +77,7 @@ class Sighting {
     if (m_check == Check::same_address && findings::is_compilers_scratch(m_site.array)) return true;
     const auto frames = frames_of(m_site);
     return std::ranges::any_of(rivals(), [&](const Site* other) {
-      return findings::is_benign_race({m_kernel.name, frames, m_site.writes},
+      return findings::is_benign_race({m_kernel.name, frames, m_site.writes()},
                                       {m_kernel.name, frames_of(*other), true});
     });
   }
@@ -76,6 +85,8 @@ class Sighting {
   /// Only a kernel's own lines can write its shared memory, so there the other side can often be named.
   Spot other_side() const {
     const std::vector<const Site*> candidates = rivals();
+    if (m_check == Check::unfenced_store && candidates.size() == 1)
+      return location_of(m_kernel, *candidates.front());
     const bool lanes = m_check == Check::lost_update || m_check == Check::same_address;
     const bool certain = (lanes || (m_shared && !m_kernel.has_other_shared_writes)) && !candidates.empty() &&
                          std::ranges::all_of(candidates, [&](const Site* other) {
@@ -104,7 +115,7 @@ class Sighting {
     access.grid = launch.grid;
     access.block = launch.block;
     Diagnosis finding{.kind = kind, .message = std::move(message), .advice = {advice}, .locations = {access}};
-    if (kind != Kind::out_of_bounds) finding.locations.push_back(other_side());
+    if (kind == Kind::shared_race || kind == Kind::global_race) finding.locations.push_back(other_side());
     if (m_check == Check::lost_update) finding.locations.front().act = Act::update;
     if (!launch.host_line.file.empty()) finding.locations.push_back(launch.host_line);
     if (m_buffer && m_buffer->name.empty() && !m_buffer->allocation.file.empty())
@@ -114,7 +125,7 @@ class Sighting {
 
   std::optional<Diagnosis> overrun() const {
     if (!m_host.reports_bounds) return std::nullopt;
-    const char* verb = m_site.writes ? "write to" : "read of";
+    const char* verb = m_site.writes() ? "write to" : "read of";
     if (m_check == Check::array_bounds) {
       const std::string size = m_site.array_bytes == 0 ? "what the launch gave it"
                                                        : fmt::format("its {} bytes", m_site.array_bytes);
@@ -145,10 +156,18 @@ class Sighting {
       case Check::copy_overwritten:
         return sighted(kind, on("it was written while this copy to it was in flight"),
                        RaceAdvice::wait_for_async_copy);
+      case Check::operand_overwritten:
+        return sighted(kind, "on an operand in shared memory: it was written while this wgmma was in flight",
+                       RaceAdvice::wait_for_product);
+      case Check::unfenced_store:
+        return sighted(
+            kind,
+            "on shared memory: it is read through the async proxy, with no proxy fence since it was written",
+            FaultAdvice::fence_proxy_before_copy);
       default:
         return sighted(
             kind,
-            on(m_site.writes ? "another write replaced it at once" : "it changed just after it was read"),
+            on(m_site.writes() ? "another write replaced it at once" : "it changed just after it was read"),
             m_shared ? GpuAdvice::other_thread_unordered : GpuAdvice::other_write_unordered);
     }
   }
@@ -180,9 +199,7 @@ Spot location_of(const RewrittenKernel& kernel, const Site& site) {
   SiteLine source = site.user_line();
   return {.file = std::move(source.file),
           .line = source.line,
-          .act = site.waits    ? Act::wait
-                 : site.writes ? Act::write
-                               : Act::read,
+          .act = site.act,
           .kernel = findings::short_name(kernel.name)};
 }
 

@@ -122,8 +122,13 @@ class Extractor {
 
   void adapt(Routine& routine, std::size_t at, const std::set<std::string>& hoisted) {
     ptx::Instruction& instruction = *routine.instruction(at);
-    if (instruction.opcode == "setmaxnreg")
-      throw UnsafeToRewrite("it deals out its own registers with setmaxnreg");
+    // Inserted code needs registers in every warp, so all keep those that they start with, and spill the
+    // rest.
+    if (instruction.opcode == "setmaxnreg") {
+      instruction.opcode = "bar";
+      instruction.modifiers = {"warp", "sync"};
+      instruction.operands = {{.form = Operand::Form::integer, .value = -1}};
+    }
     if (instruction.opcode == "bra") return;
     std::ranges::replace(instruction.modifiers, std::string("const"), std::string("global"));
     const Operand* target = instruction.opcode == "call" ? &callee(instruction) : nullptr;

@@ -46,6 +46,12 @@ void Twin::add_helpers(std::string_view text) {
     helpers.push_back(std::get<ptx::Function>(std::move(item)));
 }
 
+std::uint32_t Twin::reserve_scratch(std::uint32_t bytes) {
+  scratch_parts.push_back(scratch_bytes);
+  scratch_bytes += (bytes + 15) / 16 * 16;
+  return scratch_parts.back();
+}
+
 bool Twin::has_instruction(std::string_view opcode, std::string_view modifier) const {
   for (const Routine& routine : routines)
     for (std::size_t at = 0; at < routine.size(); ++at)
@@ -55,8 +61,8 @@ bool Twin::has_instruction(std::string_view opcode, std::string_view modifier) c
   return false;
 }
 
-std::size_t Twin::add_probe(Probe::Check check, const Access& access) {
-  result.probes.push_back({check, access.site});
+std::size_t Twin::add_probe(Probe::Check check, std::size_t site) {
+  result.probes.push_back({check, site});
   return (result.probes.size() - 1) * sizeof(Record);
 }
 
@@ -67,8 +73,8 @@ void Twin::report_if(Code& code, Probe::Check check, const Access& access) {
              Record::shared_bit);
     where = "%hl_d3";
   }
-  code.add("@%hl_p st.volatile.global.v2.u64 [%hl_records+{}], {{{}, %hl_who}};", add_probe(check, access),
-           where);
+  code.add("@%hl_p st.volatile.global.v2.u64 [%hl_records+{}], {{{}, %hl_who}};",
+           add_probe(check, access.site), where);
 }
 
 RewrittenKernel rewrite(const RewriteRequest& request) {
@@ -76,16 +82,22 @@ RewrittenKernel rewrite(const RewriteRequest& request) {
   twin.result.parameters = twin.routines.front().function().parameters.size();
   poison_shared_memory(twin);
   poison_heap(twin);
+  std::vector<Analysis> analyses;
   for (Routine& routine : twin.routines) {
-    const std::vector<Access> accesses = find_accesses(twin, routine);
-    Sampling sampling(routine);
-    sampling.add_bypasses(accesses);
-    add_delays(twin, routine, accesses);
-    check_shared_bounds(twin, routine, accesses);
-    add_watch(twin, routine, sampling, accesses);
-    hold_async_copies(twin, routine, accesses);
+    Analysis& found = analyses.emplace_back(
+        Analysis{routine, find_accesses(twin, routine), find_places(twin, routine), Sampling(routine)});
+    found.sampling.add_bypasses(found.accesses);
+    add_delays(twin, found);
+    check_shared_bounds(twin, routine, found.accesses);
+    add_watch(twin, routine, found.sampling, found.accesses);
     poison_absent_lanes(routine);
   }
+  hold_async_copies(twin, analyses);  // Its queue must come first in the frame.
+  watch_proxy_fences(twin, analyses);
+  watch_products(twin, analyses);
+  watch_cluster_exits(twin, analyses);
+  // A held store is branched over, so this comes after all else that runs before one.
+  hold_bulk_stores(twin, analyses);
   const ptx::Module& home = twin.routines.front().unit();
   std::vector<ptx::Function> functions;
   for (Routine& routine : twin.routines) functions.push_back(std::move(routine).finish());

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/diagnosis.hpp"
 #include "protocol/plan.hpp"
 #include "ptx/module.hpp"
 
@@ -34,14 +35,14 @@ struct SiteLine {
 /// One memory instruction.
 struct Site {
   std::vector<SiteLine> frames{};  ///< Innermost first.
-  bool writes = false;
-  bool waits = false;                   ///< It only waits for cp.async.
+  Act act = Act::read;
   bool copies = false;                  ///< It is a cp.async.
   bool shared = false, global = false;  ///< Neither for a generic address of unknown origin.
   std::uint32_t bytes = 0;
   std::string array{};            ///< The shared array that its address comes from, if that is known.
   std::uint64_t array_bytes = 0;  ///< 0 for dynamic shared memory.
 
+  bool writes() const { return act == Act::write; }
   /// The innermost frame that the user wrote, or failing that the innermost.
   SiteLine user_line() const;
 };
@@ -54,7 +55,11 @@ struct Probe {
     same_address,   ///< Lanes stored to one address.
     guard_value,    ///< Memory held the guard pattern; the host knows whether it is a band.
     array_bounds,
-    copy_overwritten,  ///< The target of a cp.async was written before the wait.
+    copy_overwritten,     ///< The target of a cp.async was written before the wait.
+    operand_overwritten,  ///< So was an operand of a wgmma.
+    unfenced_store,  ///< The async proxy reads what was stored with no fence since. Record::where is that
+                     ///< site.
+    exited_block,    ///< Record::where is the rank of the block that was touched.
   };
   Check check = Check::value_changed;
   std::size_t site = 0;

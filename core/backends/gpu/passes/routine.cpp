@@ -8,6 +8,29 @@ void Code::append_to(std::vector<ptx::Statement>& body) const {
   for (ptx::Statement& statement : ptx::parse_statements(m_text)) body.push_back(std::move(statement));
 }
 
+void Code::call(std::string_view helper, const std::vector<std::string>& arguments) {
+  std::string names;
+  add("{{");
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    add(".param .b32 hl_argument{0}; st.param.b32 [hl_argument{0}], {1};", index, arguments[index]);
+    names += fmt::format("{}hl_argument{}", index == 0 ? "" : ", ", index);
+  }
+  add("call {}, ({}); }}", helper, names);
+}
+
+Code& Code::count_in_frame(std::uint32_t offset) {
+  return add(
+      "ld.local.u32 %hl_t0, [%hl_frame+{0}]; add.u32 %hl_t0, %hl_t0, 1; st.local.u32 [%hl_frame+{0}], "
+      "%hl_t0;",
+      offset);
+}
+
+Gate::Gate(Routine& routine, Code& gated, std::string_view predicate, std::string_view another)
+    : code(gated), end(routine.new_label()) {
+  code.add("@!{} bra {};", predicate, end);
+  if (!another.empty()) code.add("@!{} bra {};", another, end);
+}
+
 Routine::Routine(const ptx::Module& unit, ptx::Function function)
     : m_unit(&unit), m_function(std::move(function)), m_source_map(unit, m_function), m_scopes(1) {
   for (const auto* list : {&m_function.results, &m_function.parameters})
@@ -23,6 +46,11 @@ Routine::Routine(const ptx::Module& unit, ptx::Function function)
     }
     m_scope_of_statement.push_back(scope);
   }
+}
+
+bool Routine::ends_thread(std::size_t at) const {
+  const ptx::Instruction* last = instruction(at);
+  return last != nullptr && (last->opcode == "exit" || (last->opcode == "ret" && m_function.is_kernel));
 }
 
 const ptx::Variable* Routine::declaration(std::size_t at, std::string_view name) const {

@@ -22,6 +22,10 @@ class Code {
     return *this;
   }
   void add(const Code& other) { m_text += other.m_text; }
+  /// Calls a helper that takes 32-bit arguments.
+  void call(std::string_view helper, const std::vector<std::string>& arguments);
+  /// Adds one to the word at that offset from %hl_frame.
+  Code& count_in_frame(std::uint32_t offset);
   void append_to(std::vector<ptx::Statement>& body) const;
 
  private:
@@ -45,6 +49,7 @@ class Routine {
     return std::get_if<ptx::Instruction>(&m_function.body[at]);
   }
 
+  bool ends_thread(std::size_t at) const;
   /// The declaration in this function that `name` means at a statement, or null.
   const ptx::Variable* declaration(std::size_t at, std::string_view name) const;
   /// 0 when `name` is no register.
@@ -91,6 +96,18 @@ class Routine {
   std::map<std::size_t, Bypass> m_bypasses;
   Code m_declarations, m_prologue;
   std::size_t m_labels = 0, m_registers = 0;
+};
+
+/// What is added to `code` while this lives runs only where the predicates hold.
+class Gate {
+ public:
+  Gate(Routine& routine, Code& gated, std::string_view predicate, std::string_view another = {});
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate() { code.add("{}:", end); }
+
+  Code& code;
+  const std::string end;  ///< The label just after it.
 };
 
 /// The operand of a call that names what it calls.

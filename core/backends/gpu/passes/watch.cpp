@@ -50,7 +50,8 @@ class Watch {
   bool may_order_threads(std::size_t at) const {
     if (m_sampling.starts_region(at)) return true;
     const ptx::Instruction* instruction = m_routine.instruction(at);
-    constexpr std::string_view ordering[] = {"bar", "barrier", "mbarrier", "membar", "fence", "call"};
+    constexpr std::string_view ordering[] = {"bar",   "barrier", "mbarrier",      "membar",
+                                             "fence", "call",    "griddepcontrol"};
     return instruction != nullptr && std::ranges::count(ordering, instruction->opcode) != 0;
   }
 
