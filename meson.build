@@ -35,14 +35,14 @@ toolkit_runtime_dep = declare_dependency(
 # Meson's own rule for .cu files records no header dependencies in version 1.0, so nvcc is called
 # directly. The objects hold compute_75 PTX, which the CPU back end and every later GPU can take.
 # The source's full path lets an installed plugin quote its host lines.
-plugin_nvcc_flags = ['-std=c++20', '-arch=sm_75', '-lineinfo', '--extended-lambda', '-Xcompiler=-fvisibility=hidden']
+plugin_nvcc_basics = ['-lineinfo', '--extended-lambda', '-Xcompiler=-fvisibility=hidden']
+plugin_nvcc_flags = ['-std=c++20', '-arch=sm_75'] + plugin_nvcc_basics
 nvcc_werror = get_option('werror') ? ['--Werror=all-warnings', '-Xcompiler=-Werror'] : []
-cuda_object = generator(nvcc,
-  output: '@BASENAME@.o',
-  depfile: '@BASENAME@.d',
-  arguments: plugin_nvcc_flags + nvcc_werror
-    + ['-O1', '-Xcompiler=-fPIC,-g1,-Wall,-Wextra', '-I' + meson.current_source_dir() / 'core/include',
-       '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', meson.global_build_root() + '/@INPUT@', '-o', '@OUTPUT@'])
+cuda_object_arguments = nvcc_werror + ['-O1', '-Xcompiler=-fPIC,-g1,-Wall,-Wextra',
+  '-I' + meson.current_source_dir() / 'core/include',
+  '@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', meson.global_build_root() + '/@INPUT@', '-o', '@OUTPUT@']
+cuda_object = generator(nvcc, output: '@BASENAME@.o', depfile: '@BASENAME@.d',
+  arguments: plugin_nvcc_flags + cuda_object_arguments)
 
 version_define = '-DHEISEN_VERSION="@0@"'.format(meson.project_version())
 # The back ends, the worker and the plugins. The library finds them relative to itself.

@@ -10,7 +10,8 @@ inline constexpr std::array<std::string_view, 4> verdict_names = {"clean", "find
                                                                   "error"};
 inline constexpr std::array<std::string_view, 2> role_names = {"buggy", "fixed"};
 inline constexpr std::array<std::string_view, 2> path_names = {"plain", "graph"};
-inline constexpr std::array<std::string_view, 8> outcome_names = {
-    "reproduced", "held", "cannot-show", "other-bug", "failed", "inconclusive", "error", "dormant"};
+inline constexpr std::array<std::string_view, 9> outcome_names = {"reproduced", "held",    "cannot-show",
+                                                                  "other-bug",  "failed",  "inconclusive",
+                                                                  "error",      "dormant", "skipped"};
 
 }  // namespace heisen::findings

@@ -16,6 +16,8 @@ bool shows_its_bug(const VariantResult& variant, bool causes_named) {
   }
   // A refused launch explains a wrong result by itself.
   if (causes_named || has_error_finding(variant, Kind::launch_error)) return false;
+  // A GPU faults with no cause when a block that has exited is touched.
+  if (variant.bug == Kind::use_after_free && has_error_finding(variant, Kind::crash)) return true;
   return has_error_finding(variant, Kind::wrong_result) || has_error_finding(variant, Kind::replay_unsafe);
 }
 
@@ -23,8 +25,15 @@ bool is_complete(const VariantResult& variant) {
   return variant.gaps.empty() && !variant.cut_short && variant.trials > 0;
 }
 
+/// Nothing else ends a variant before its first trial without a gap, an error or a finding.
+bool was_skipped(const VariantResult& variant) {
+  return variant.cut_short && variant.trials == 0 && !variant.cannot_show_because.empty() &&
+         variant.gaps.empty() && variant.errors.empty() && variant.findings.empty();
+}
+
 Outcome outcome_of(const VariantResult& variant, bool causes_named, bool shows_in_sweep) {
   if (!variant.errors.empty()) return Outcome::error;
+  if (was_skipped(variant)) return Outcome::skipped;
   if (variant.role == Role::fixed) {
     if (variant.failures > 0 || has_error_finding(variant)) return Outcome::failed;
     return is_complete(variant) ? Outcome::held : Outcome::inconclusive;
@@ -47,6 +56,7 @@ Verdict verdict_of(const Result& result) {
   for (const ScenarioResult& scenario : result.scenarios) {
     for (const VariantResult& variant : scenario.variants) outcomes.insert(variant.outcome);
   }
+  outcomes.erase(Outcome::skipped);
   if (!result.errors.empty() || outcomes.contains(Outcome::error)) return Verdict::error;
   if (outcomes.contains(Outcome::failed) || outcomes.contains(Outcome::other_bug)) return Verdict::findings;
   const bool open = !result.gaps.empty() || outcomes.empty() || outcomes.contains(Outcome::inconclusive);
@@ -66,7 +76,7 @@ void append(VariantResult& total, const VariantResult& next) {
     total.provoked = Rate{earlier.trials + next.provoked->trials, earlier.failures + next.provoked->failures};
   }
   if (!total.first_mismatch) total.first_mismatch = next.first_mismatch;
-  if (total.cannot_show_because.empty()) total.cannot_show_because = next.cannot_show_because;
+  if (!next.cannot_show_because.empty()) total.cannot_show_because = next.cannot_show_because;
   total.path = std::max(total.path, next.path);
   total.streams = std::max(total.streams, next.streams);
   total.seconds += next.seconds;
@@ -84,7 +94,7 @@ void judge(Result& result, const Criteria& criteria) {
   }
   for (ScenarioResult& scenario : result.scenarios) {
     for (VariantResult& variant : scenario.variants) {
-      if (variant.role == Role::fixed) variant.cannot_show_because.clear();
+      if (variant.role == Role::fixed && !was_skipped(variant)) variant.cannot_show_because.clear();
       variant.outcome = outcome_of(variant, causes_named, shown.contains({scenario.name, variant.name}));
       if (variant.outcome == Outcome::inconclusive && variant.gaps.empty())
         add_gap(variant, why_inconclusive(variant));

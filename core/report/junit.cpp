@@ -55,13 +55,13 @@ std::string first_problem(const Evidence& evidence) {
 
 Status status_of(Outcome outcome) {
   if (outcome == Outcome::failed || outcome == Outcome::other_bug) return Status::failure;
-  if (outcome == Outcome::cannot_show) return Status::skipped;
+  if (is_excused(outcome)) return Status::skipped;
   return is_expected(outcome) ? Status::passed : Status::error;
 }
 
 Case variant_case(const VariantResult& variant) {
   const std::string cause =
-      variant.outcome == Outcome::cannot_show ? variant.cannot_show_because : first_problem(variant);
+      is_excused(variant.outcome) ? variant.cannot_show_because : first_problem(variant);
   std::string details =
       fmt::format("{}; {}\nfailed trials: {} {}\n", role_text(variant.bug), to_string(variant.outcome),
                   count_text(variant.rate()), rate_text(variant.rate()));

@@ -53,7 +53,7 @@ void add_table(TerminalText& out, Settings settings) {
 /// A bug that showed as it should gets its own finding and the oracle's; anything else gets them all.
 Evidence worth_showing(const VariantResult& variant) {
   Evidence shown = variant;
-  if (variant.outcome == Outcome::cannot_show) shown.notes.push_back(variant.cannot_show_because);
+  if (is_excused(variant.outcome)) shown.notes.push_back(variant.cannot_show_because);
   if (variant.outcome != Outcome::reproduced) return shown;
   std::map<Kind, std::size_t> seen;
   const bool cause_named = std::any_of(shown.findings.begin(), shown.findings.end(),

@@ -52,7 +52,7 @@ std::vector<std::string> program_totals(const Result& result) {
 Tone tone_of(Outcome outcome) {
   if (outcome == Outcome::reproduced || outcome == Outcome::held) return Tone::good;
   if (outcome == Outcome::dormant) return Tone::plain;
-  return outcome == Outcome::cannot_show || outcome == Outcome::inconclusive ? Tone::doubtful : Tone::bad;
+  return is_excused(outcome) || outcome == Outcome::inconclusive ? Tone::doubtful : Tone::bad;
 }
 
 Tone tone_of(Verdict verdict) {
@@ -90,8 +90,10 @@ Tone tone_of(Severity severity) { return severity == Severity::error ? Tone::bad
 
 bool is_expected(Outcome outcome) {
   return outcome == Outcome::reproduced || outcome == Outcome::held || outcome == Outcome::dormant ||
-         outcome == Outcome::cannot_show;
+         is_excused(outcome);
 }
+
+bool is_excused(Outcome outcome) { return outcome == Outcome::cannot_show || outcome == Outcome::skipped; }
 
 std::string_view meaning_of(Kind kind) {
   switch (kind) {
@@ -127,6 +129,7 @@ std::string_view meaning_of(Outcome outcome) {
     case Outcome::failed: return "The fix failed.";
     case Outcome::inconclusive: return "Nothing can be concluded.";
     case Outcome::dormant: return "The bug showed only at another setting.";
+    case Outcome::skipped: return "This device lacks what it needs.";
     case Outcome::error: break;
   }
   return "It could not be run.";

@@ -15,6 +15,8 @@ Tone tone_of(Severity severity);
 
 /// The variant did what its scenario says that it does.
 bool is_expected(Outcome outcome);
+/// Whether the device stood in the way, for the reason in `cannot_show_because`.
+bool is_excused(Outcome outcome);
 
 /// A sentence each.
 std::string_view meaning_of(Kind kind);

@@ -65,7 +65,9 @@ TEST_CASE("each bug shows and each fix holds" * doctest::test_suite("both back e
       Result alone;
       alone.scenarios = {{.name = scenario.name, .variants = {variant}}};
       INFO(terminal_report(alone, false));
-      if (variant.role == Role::fixed) {
+      if (on_gpu() && variant.outcome == Outcome::skipped) {
+        CHECK(std::ranges::count(scenario.tags, "hopper") == 1);
+      } else if (variant.role == Role::fixed) {
         CHECK(variant.outcome == Outcome::held);
         CHECK(variant.findings.empty());
       } else if (on_gpu() && variant.outcome == Outcome::cannot_show) {
@@ -99,6 +101,7 @@ TEST_CASE("each bug begins where its README says") {
            {"pinned-reuse", "two-buffers", "frames", 2, 3},
            {"shuffle-mask", "full-mask", "width", 64, 84},
            {"unwritten-padding", "zero-weight", "length", 32, 37},
+           {"wgmma-wait", "one-in-flight", "steps", 1, 2},
        }) {
     RunOptions options = shipped({onset.scenario});
     options.variants = {onset.variant};
@@ -147,7 +150,8 @@ TEST_CASE("each scenario is explained") {
 
 TEST_CASE("tags and kinds select scenarios, and every kind has one") {
   CHECK(tagged({"warp"}) == Names{"shuffle-mask", "warp-synchronous"});
-  CHECK(tagged({"host-race", "lifetime"}) == Names{"early-async-free", "pinned-reuse"});
+  CHECK(tagged({"host-race", "lifetime"}) ==
+        Names{"cluster-exit", "early-async-free", "pinned-reuse", "stale-graph-pointer"});
 
   // A tag that matches nothing is refused.
   Names kinds;

@@ -70,6 +70,7 @@ class JUnit(unittest.TestCase):
             "held": "system-out",
             "dormant": "system-out",
             "cannot-show": "skipped",
+            "skipped": "skipped",
             "failed": "failure",
             "other-bug": "failure",
             "inconclusive": "error",

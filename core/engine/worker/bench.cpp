@@ -79,6 +79,14 @@ void Bench::connect_host() {
       return 1;
     });
   };
+  m_host.skip = [](void* bench, const char* why) {
+    return serve(bench, [&](Bench& self) {
+      if (text_of(why).empty()) throw std::runtime_error("its set-up skips it, and gives no reason");
+      self.m_cannot_show_because = text_of(why);
+      self.m_is_skipped = true;
+      return 1;
+    });
+  };
   m_host.fail = [](void* bench, const char* why) {
     Bench& self = *static_cast<Bench*>(bench);
     if (self.m_failure) return;
@@ -96,6 +104,7 @@ Bench::Bench(const VariantCode& code, const protocol::Job& job) : m_job(job) {
   if (m_failure) throw std::runtime_error(*m_failure);
   require(cudaGetLastError(), "its set-up ran");
   require(cudaDeviceSynchronize(), "its set-up ran");
+  if (m_is_skipped) return;
   if (m_run == nullptr)
     throw std::runtime_error("its set-up gives no trial: return [=](cudaStream_t stream) { ... }");
   if (m_oracles.empty()) {

@@ -24,6 +24,8 @@ class Bench {
   const Inspector& inspector() const { return *m_inspector; }
   std::span<const Oracle> oracles() const { return m_oracles; }
   const std::string& cannot_show_because() const { return m_cannot_show_because; }
+  /// Its set-up found the device lacking, and it has no trial.
+  bool is_skipped() const { return m_is_skipped; }
   /// How much device memory its trials go through.
   std::uint64_t working_bytes() const;
 
@@ -46,6 +48,7 @@ class Bench {
   heisen_host m_host{};
   std::optional<std::string> m_failure;  ///< The first thing that went wrong on the plugin's side.
   std::string m_cannot_show_because;
+  bool m_is_skipped = false;
   Stream m_stream;
   Event m_started;
   std::vector<SideStream> m_side_streams;

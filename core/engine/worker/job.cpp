@@ -36,6 +36,7 @@ class JobRun {
       backend().configure(protocol::encode(m_job.settings).c_str());
       add_bench();
       m_tally.excuse(m_benches.front().cannot_show_because());
+      if (m_benches.front().is_skipped()) m_tally.skip_trials();
       m_tally.start_clock();
       if (m_may_batch) try_batches();
       while (m_tally.trials_left() > 0) run_plain_trial();

@@ -22,6 +22,7 @@ class Tally {
   void start_clock() { m_last_sent = os::Clock::now(); }
   void start_batches(TrialPath path, std::uint32_t streams);
   void excuse(std::string reason) { m_piece.cannot_show_because = std::move(reason); }
+  void skip_trials() { m_piece.cut_short = true; }
   void add_note(std::string note) { m_piece.notes.push_back(std::move(note)); }
 
   /// Counts one trial, which has just ended. True when it left a CUDA error behind.

@@ -73,6 +73,8 @@ typedef struct heisen_host {
   void (*fail)(void* engine, const char* why);
   // Says that a buggy variant may pass every trial on the device at hand.
   int (*device_cannot_show)(void* engine, const char* why);
+  // Says that the device lacks what the variant needs. The set-up then gives no trial.
+  int (*skip)(void* engine, const char* why);
 } heisen_host;
 
 typedef struct heisen_parameter {

@@ -37,6 +37,7 @@ enum class Outcome : std::uint8_t {
   inconclusive,  ///< A bug never showed, or something went unchecked.
   error,         ///< The variant could not be run.
   dormant,       ///< A buggy variant passed here, and showed its bug at another setting of the sweep.
+  skipped,       ///< The device lacks what the variant needs, so it did not run.
 };
 
 /// How trials reached the device.
@@ -58,7 +59,7 @@ struct VariantResult : Evidence {
   std::string name{};
   Role role = Role::fixed;
   std::optional<Kind> bug{};          ///< What a buggy variant declares.
-  std::string cannot_show_because{};  ///< Why this back end may not show that bug; usually empty.
+  std::string cannot_show_because{};  ///< Why this back end may not show that bug, or skips the variant.
   Outcome outcome = Outcome::inconclusive;
   std::uint64_t first_trial = 0;
   std::uint64_t trials = 0;

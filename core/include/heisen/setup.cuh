@@ -1,6 +1,7 @@
 // What a variant does once before its trials: make buffers, and say what they must hold afterwards.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -139,6 +140,22 @@ class Setup {
 
   /// Variant::gpu_cannot_show, for a reason that holds only on the device that the set-up finds.
   void device_cannot_show(const char* reason) { accepted(m_host.device_cannot_show(m_host.engine, reason)); }
+
+  /// The device's, as one number: 90 for 9.0.
+  int compute_capability() const {
+    int device = 0, major = 0, minor = 0;
+    require(cudaGetDevice(&device));
+    require(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device));
+    require(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device));
+    return 10 * major + minor;
+  }
+
+  /// What a set-up returns in place of a trial when the device lacks a feature. The reason is reported.
+  [[nodiscard]] Trial skip(const char* reason) {
+    if (m_host.size <= offsetof(heisen_host, skip)) throw std::runtime_error(reason);
+    accepted(m_host.skip(m_host.engine, reason));
+    return nullptr;
+  }
 
   /// `expected` is a Buffer, a std::vector or a Thrust vector. It is copied at once. NaN never passes.
   template <class T, class Values>

@@ -71,8 +71,7 @@ Markup variant_details(Settings settings, const Indexes& swept, const Result& re
   for (const auto& [setting, variant] : worth_explaining(settings)) {
     Markup body = findings_list(variant, result);
     body += remarks_list(variant);
-    if (variant.outcome == Outcome::cannot_show)
-      body += remarks_list({.notes = {variant.cannot_show_because}});
+    if (is_excused(variant.outcome)) body += remarks_list({.notes = {variant.cannot_show_because}});
     if (body.empty()) continue;
     const bool unfolded = !is_expected(variant.outcome) ||
                           (variant.outcome == Outcome::reproduced && !std::exchange(bug_unfolded, true));

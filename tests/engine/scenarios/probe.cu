@@ -166,6 +166,12 @@ HEISEN_SCENARIO("probe", scenario) {
     setup.device_cannot_show("this one lacks the instruction");
     return counting(setup, increment);
   });
+  const auto lacking = [](Setup& setup) {
+    return setup.compute_capability() < 1000 ? setup.skip("it needs a later card")
+                                             : counting(setup, increment);
+  };
+  scenario.buggy("skipped-bug", Kind::global_race, lacking).gpu_cannot_show("another reason");
+  scenario.fixed("skipped-fix", lacking).self_contained();
   scenario.buggy("other-kind", Kind::shared_race, counting,
                  [](int* x, cudaStream_t) { add_one<<<1, 2000>>>(x); });
   scenario.fixed("default-stream", counting, [](int* x, cudaStream_t) { increment(x, nullptr); })

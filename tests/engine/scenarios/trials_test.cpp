@@ -61,6 +61,18 @@ TEST_CASE("a buggy variant passes only by showing its own bug") {
   CHECK(result.verdict == Verdict::findings);
 }
 
+TEST_CASE("variants that the device cannot run say so, and the rest run") {
+  const Result result = run_scenarios(probe_options({"skipped-bug", "skipped-fix", "racing"}, 100));
+  for (const char* name : {"skipped-bug", "skipped-fix"}) {
+    CHECK(variant_named(result, name).outcome == Outcome::skipped);
+    CHECK(variant_named(result, name).cannot_show_because == "it needs a later card");
+  }
+  CHECK(variant_named(result, "racing").outcome == Outcome::reproduced);
+  CHECK(terminal_report(result, false).find("it needs a later card") != std::string::npos);
+  CHECK(result.verdict == Verdict::clean);
+  CHECK(run_scenarios(probe_options({"skipped-fix"})).verdict == Verdict::inconclusive);
+}
+
 TEST_CASE("a set-up can say that its device cannot show the bug") {
   const Result result = run_scenarios(probe_options({"excused-by-device"}));
   CHECK(variant_named(result, "excused-by-device").outcome == Outcome::cannot_show);
