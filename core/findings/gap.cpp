@@ -13,6 +13,13 @@ std::string_view pattern_of(Gap::Reason reason) {
   switch (reason) {
     case unsupported: return "the CPU back end does not support {0}{1}";
     case unsupported_in_kernel: return "the CPU back end does not support {0}{1}; try --backend gpu";
+    case needs_unknown_result:
+      return "{0} was not checked to its end: it depends on a launch that could not be executed{1}";
+    case unknown_result_on_host:
+      return "the results of a launch that could not be executed reached the host, so what they could have "
+             "caused after that is not reported";
+    case host_awaits_unknown:
+      return "the program was ended: it seemed to wait for a result of a launch that could not be executed";
     case budget_spent: return "the step budget of {0} warp-instructions ran out{1}";
     case too_many_warps:
       return "races were not checked in some launches: over 100 million warps ran with no wait for them all";

@@ -10,7 +10,10 @@ struct Gap {
   enum class Reason : std::uint8_t {
     unsupported,            ///< A call or a library, which `subject` names.
     unsupported_in_kernel,  ///< An instruction, which `subject` names.
-    budget_spent,           ///< `subject` is the budget.
+    needs_unknown_result,   ///< `subject` is the kernel.
+    unknown_result_on_host,
+    host_awaits_unknown,
+    budget_spent,  ///< `subject` is the budget.
     too_many_warps,
     too_many_synchronizations,
     replay_stalled,    ///< `subject` is the kernel.

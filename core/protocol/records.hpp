@@ -53,7 +53,8 @@ struct Totals {
   std::uint64_t launches = 0;  ///< Kernels run in the trial phase.
   std::uint64_t steps = 0;     ///< Warp-instructions executed (CPU back end).
   bool work_pending = false;   ///< Enqueued work may not have been checked yet.
-  bool ended_program = false;  ///< The back end itself ended the process, so its status says nothing.
+  /// The back end itself ended the process, or left out a launch. So its status and output say nothing.
+  bool ended_program = false;
   bool ran_rewritten = false;  ///< GPU back end: some launch was of a rewritten kernel, or mirrored.
   Coverage coverage{};
   std::uint64_t filtered_out = 0;  ///< Launches that only ran, and are not among `launches`.

@@ -1,6 +1,7 @@
 // A cubin is an ELF file. Its .nv.info section is a list of attributes, and those that concern a
 // function hold the index of its symbol and a value.
 #include <algorithm>
+#include <bit>
 
 #include "ptx/fat_binary.hpp"
 #include "support/elf/elf.hpp"
@@ -11,6 +12,14 @@ namespace {
 constexpr const char* what = "the cubin";
 constexpr std::uint8_t format_sized = 4;
 constexpr std::uint8_t attribute_frame_size = 0x11, attribute_stack_size = 0x12, attribute_registers = 0x2f;
+
+constexpr std::uint8_t attribute_parameter = 0x17, attribute_large_parameter = 0x45;
+
+struct ParameterRecord {
+  std::uint32_t index;
+  std::uint16_t ordinal, offset;
+  std::uint32_t size_and_flags;
+};
 
 struct AttributeHeader {
   std::uint8_t format, attribute;
@@ -53,6 +62,31 @@ std::optional<KernelResources> kernel_resources(std::string_view cubin, std::str
     at += header.size;
   }
   return resources;
+}
+
+std::vector<Variable> kernel_parameters(std::string_view cubin, std::string_view kernel) {
+  constexpr unsigned widest_alignment = 128;
+  const elf::Bytes info =
+      elf::Image(std::as_bytes(std::span(cubin)), what).section(".nv.info." + std::string(kernel));
+  std::vector<Variable> parameters;
+  for (std::uint64_t at = 0; at < info.size();) {
+    const auto header = elf::read_at<AttributeHeader>(info, at, what);
+    at += sizeof header;
+    if (header.format != format_sized) continue;
+    if (header.attribute == attribute_parameter || header.attribute == attribute_large_parameter) {
+      const auto record = elf::read_at<ParameterRecord>(info, at, what);
+      const std::uint32_t bytes = header.attribute == attribute_parameter ? record.size_and_flags >> 18
+                                                                          : record.size_and_flags & 0xFFFF;
+      parameters.resize(std::max<std::size_t>(parameters.size(), record.ordinal + 1));
+      parameters[record.ordinal] = {.space = Space::param,
+                                    .type = "b8",
+                                    .name = "parameter" + std::to_string(record.ordinal),
+                                    .alignment = 1U << std::countr_zero(record.offset | widest_alignment),
+                                    .extents = {bytes}};
+    }
+    at += header.size;
+  }
+  return parameters;
 }
 
 }  // namespace heisen::ptx

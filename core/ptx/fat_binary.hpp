@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "ptx/module.hpp"
 
 namespace heisen::ptx {
 
@@ -57,5 +58,8 @@ struct KernelResources {
 };
 /// Empty when the cubin lacks the kernel. Throws FormatError.
 std::optional<KernelResources> kernel_resources(std::string_view cubin, std::string_view kernel);
+
+/// Declarations that lay a kernel's parameters out as the cubin has them. Throws FormatError.
+std::vector<Variable> kernel_parameters(std::string_view cubin, std::string_view kernel);
 
 }  // namespace heisen::ptx

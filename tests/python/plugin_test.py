@@ -69,7 +69,7 @@ def test_the_command_of_a_finding_repeats_it_alone(whole, test, kind):
     ("tests", "status", "words"),
     [
         ("first or last or without_cuda", 0, "launches checked: 2, in 2 of 3 tests"),
-        ("first or unsupported", 4, "not checked: the CPU back end does not support cudaMallocMipmappedArray"),
+        ("first or unsupported", 4, "not checked: the CPU back end does not support cudaIpcGetMemHandle"),
         ("without_cuda", 4, "not checked: no kernel was checked in any test"),
     ],
 )

@@ -32,9 +32,8 @@ int launch_total(int* sum, int atomic) { return total<<<2, 1>>>(sum, atomic != 0
 int launch_spin(int* flag) { return spin<<<1, 1>>>(flag), cudaGetLastError(); }
 int synchronize() { return cudaDeviceSynchronize(); }
 
-int make_texture_array() {
-  cudaMipmappedArray_t array = nullptr;
-  const cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
-  return cudaMallocMipmappedArray(&array, &format, {8, 8, 0}, 2);
+int share_memory() {
+  cudaIpcMemHandle_t handle;
+  return cudaIpcGetMemHandle(&handle, allocate(1));
 }
 }

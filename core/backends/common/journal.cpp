@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "findings/consequences.hpp"
 #include "findings/finding_log.hpp"
 #include "findings/wording.hpp"
 
@@ -40,6 +41,12 @@ void Journal::add(const protocol::HoldPoint& point) {
   if (m_points.insert(point.id).second) write(encode(protocol::Record{.point = point}));
 }
 
+void Journal::mislead_host() {
+  if (m_times_misled++ != 0) return;
+  totals.ended_program = true;
+  add(Gap{Gap::Reason::unknown_result_on_host});
+}
+
 void Journal::flush() {
   if (!m_link) return;
   write_counts();
@@ -64,6 +71,7 @@ Journal::Number Journal::new_number() {
 }
 
 void Journal::describe(Number number, Diagnosis diagnosis) {
+  if (m_times_misled != 0 && findings::may_follow_from_misled_host(diagnosis)) return;
   const std::uint64_t sightings = diagnosis.count;
   write(encode(protocol::Record{.finding = {{number, std::move(diagnosis), sightings}}}));
 }

@@ -42,6 +42,12 @@ class Journal {
   void error(std::string text) { write_once({.error = std::move(text)}); }
   void note(std::string text) { write_once({.note = std::move(text)}); }
 
+  /// Host code has been given values that stand in for unknown ones. From now on, findings that these could
+  /// cause
+  /// are left out.
+  void mislead_host();
+  std::uint64_t times_host_was_misled() const { return m_times_misled; }
+
   /// They are written with every flush.
   protocol::Totals totals;
 
@@ -75,6 +81,7 @@ class Journal {
   std::vector<Number> m_repeated;                       ///< Those that have any.
   std::set<std::string> m_lines;
   std::set<std::uint32_t> m_points;
+  std::uint64_t m_times_misled = 0;
 };
 
 }  // namespace heisen::common

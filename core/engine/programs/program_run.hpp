@@ -16,10 +16,11 @@ namespace heisen::programs {
 
 struct ProgramRun {
   protocol::BackendSettings settings{};
-  /// Empty when Heisenlab ended the program, so that its status and output say nothing about it.
+  /// Empty when Heisenlab ended the program or left out a launch, so that its status and output say nothing
+  /// about it.
   std::optional<os::ExitStatus> status{};
   std::optional<Gap> cut_short{};  ///< By a time-out or an interruption.
-  Evidence evidence{};  ///< Of all its processes.
+  Evidence evidence{};             ///< Of all its processes.
   std::uint64_t launches = 0;
   std::uint64_t steps = 0;
   std::vector<protocol::HoldPoint> points{};

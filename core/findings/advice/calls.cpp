@@ -8,6 +8,9 @@ std::string_view word(CallAdvice advice) {
     case free_after_last_use: return "Free the memory after its last use.";
     case refused_call_moves_nothing: return "The runtime refuses the call, so nothing moves.";
     case sizes_count_bytes: return "Sizes and pitches count bytes, not elements.";
+    case array_widths_differ:
+      return "An array's width counts elements when it is made and in cudaMemcpy3D, and bytes in every other "
+             "copy.";
     case host_cannot_reach_device:
       return "Host code cannot reach device memory. Copy it with cudaMemcpy, or use cudaMallocManaged.";
     case check_host_index: return "Check the index, and that the size of the allocation counts bytes.";

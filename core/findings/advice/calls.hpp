@@ -9,6 +9,7 @@ enum class CallAdvice : std::uint8_t {
   free_after_last_use,
   refused_call_moves_nothing,
   sizes_count_bytes,
+  array_widths_differ,
   host_cannot_reach_device,
   check_host_index,
 

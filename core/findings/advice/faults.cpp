@@ -50,6 +50,8 @@ std::string_view word(FaultAdvice advice) {
       return "A pointer to shared memory holds only in its own block. On a GPU it leads every other block to "
              "that block's own. Keep the data in global memory.";
     case recursion_too_deep: return "The recursion is too deep, or never ends.";
+    case alloca_too_large:
+      return "The size may have overflowed or gone negative. Keep large data in global memory.";
     case foreign_function_pointer:
       return "Function pointers, and objects with virtual functions, must be made by device code of the same "
              "program.";
@@ -57,6 +59,28 @@ std::string_view word(FaultAdvice advice) {
     case illegal_instruction: return "The GPU would stop with an illegal instruction.";
     case trapped: return "__trap(), or a check inside a library, ended the kernel.";
 
+    case destroy_object_after_use:
+      return "On a GPU the handle may name another object by now. Destroy it after its last use.";
+    case create_object_first:
+      return "The handle was never set, or its creation failed. Check what cudaCreateTextureObject or "
+             "cudaCreateSurfaceObject returns.";
+    case match_geometry:
+      return "A GPU reads zeros. Use tex1Dfetch for linear memory, and for an array the call that fits its "
+             "shape.";
+    case surface_counts_bytes:
+      return "A surface's x counts bytes, not elements. Guard the coordinates, or use cudaBoundaryModeZero "
+             "or cudaBoundaryModeClamp.";
+    case check_device_launch:
+      return "The work never runs. Call cudaGetLastError in the thread that launches it.";
+    case raise_pending_launches:
+      return "A GPU refuses launches beyond the limit, unless earlier ones happen to end in time. Raise "
+             "cudaLimitDevRuntimePendingLaunchCount, or launch fewer and larger grids.";
+    case handles_are_per_grid:
+      return "Device code may use only the streams and events that its own grid has created, until it "
+             "destroys them.";
+    case give_child_global_memory:
+      return "A child grid cannot reach its parent's local or shared memory. Pass the value, or keep it in "
+             "global memory.";
     case caller_must_be_in_mask:
       return "Every lane that executes it must be in its mask. Widen the mask, or keep the other lanes out "
              "by a branch.";

@@ -27,10 +27,21 @@ enum class FaultAdvice : std::uint8_t {
   local_is_per_thread,
   shared_is_per_block,
   recursion_too_deep,
+  alloca_too_large,
   foreign_function_pointer,
   assertion_spoils_context,
   illegal_instruction,
   trapped,
+
+  // Textures, surfaces and the device runtime.
+  destroy_object_after_use,
+  create_object_first,
+  match_geometry,
+  surface_counts_bytes,
+  check_device_launch,
+  raise_pending_launches,
+  handles_are_per_grid,
+  give_child_global_memory,
 
   // Barriers and waiting.
   caller_must_be_in_mask,

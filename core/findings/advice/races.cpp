@@ -63,6 +63,9 @@ std::string_view word(RaceAdvice advice) {
     case read_only_load_of_written_data:
       return "__ldg, and a load through a const __restrict__ pointer, are for data that the launch never "
              "writes: no barrier or fence keeps their cache fresh. Use a plain load.";
+    case texture_of_written_data:
+      return "A texture is for data that the launch never writes: no barrier or fence keeps its cache fresh. "
+             "Write to another buffer or array.";
     case skip_unused_read:
       return "The thread throws away what it read, so it does no harm today. Read only where the value is "
              "needed.";
@@ -79,7 +82,14 @@ std::string_view word(RaceAdvice advice) {
              "not wait for it. Copy on that stream, or synchronise first.";
     case order_streams:
       return "They are on different streams, and no event or synchronisation orders them. Use one stream, or "
-             "cudaEventRecord and cudaStreamWaitEvent.";
+             "cudaEventRecord and cudaStreamWaitEvent. In a graph, add an edge between them.";
+    case child_runs_beside_parent:
+      return "A child grid sees only what its launching thread had seen, and its parent never sees its "
+             "results. Call __syncthreads() before the launch, and use the results in a launch into "
+             "cudaStreamTailLaunch.";
+    case order_children:
+      return "Device streams order only their own launches, and each block has its own default stream. Use "
+             "one stream, an event, or cudaStreamTailLaunch.";
     case wait_for_grid_ahead:
       return "A programmatic dependent launch may start before the kernel ahead of it has ended. Call "
              "cudaGridDependencySynchronize() before touching what that kernel writes, or writing what it "

@@ -30,6 +30,7 @@ enum class RaceAdvice : std::uint8_t {
   use_one_size,
   volatile_update_is_not_atomic,
   read_only_load_of_written_data,
+  texture_of_written_data,
   skip_unused_read,
   seen_in_rerun,
 
@@ -38,6 +39,8 @@ enum class RaceAdvice : std::uint8_t {
   wait_before_host_access,
   pageable_copy_returns_early,
   order_streams,
+  child_runs_beside_parent,
+  order_children,
   wait_for_grid_ahead,
   barrier_before_free,
   keep_use_within_life,

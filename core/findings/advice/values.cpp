@@ -17,6 +17,10 @@ std::string_view word(ValueAdvice advice) {
     case write_global_first:
       return "Fresh device memory holds whatever its last owner left: often zeros, sometimes NaN. Write it "
              "first, or keep the read within what was written.";
+    case set_condition_first:
+      return "A condition has no value until a kernel sets it. Make the node depend on that kernel, or "
+             "create "
+             "the handle with cudaGraphCondAssignDefault.";
     case absent_lane_is_undefined:
       return "A lane that has exited, is not in the mask or lies beyond the end of the block gives an "
              "undefined value. Keep all 32 lanes in with a neutral value, or use only values from lanes that "

@@ -10,6 +10,7 @@ enum class ValueAdvice : std::uint8_t {
   write_managed_first,
   initialize_heap,
   write_global_first,
+  set_condition_first,
   absent_lane_is_undefined,
   unwritten_bytes_copied,
 };

@@ -48,7 +48,7 @@ def test_deadlock():
 
 
 def test_unsupported():
-    library.make_texture_array()
+    library.share_memory()
 
 
 def test_exit():

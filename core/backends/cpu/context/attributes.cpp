@@ -51,8 +51,8 @@ std::string unmodelled_request(const Attribute& attribute) {
     case preferred_cluster_size:
       return std::ranges::max(attribute.value) > 1 ? "a preferred size of clusters" : "";
     case portable_cluster_size: return is_set ? "modes for the size of clusters" : "";
-    case programmatic_event: return "programmatic events";
-    case launch_completion_event: return "events that a launch records as it begins";
+    case programmatic_event:
+    case launch_completion_event: return "an event of a graph node's launch";
     // Between domains, a fence must have system scope. The map's first byte is the default domain's.
     case domain_map: return (attribute.value[0] & 0xFF) != 0 ? "memory synchronisation domains" : "";
     case domain: return is_set ? "memory synchronisation domains" : "";
@@ -94,6 +94,10 @@ void apply_to_launch(Context& context, LaunchRequest& request, const Attribute& 
     if (std::ranges::max(attribute.value) != 0) request.shape.cluster = attribute.value;
   } else if (attribute.number == programmatic_serialization) {
     request.may_start_early = attribute.value[0] != 0;
+  } else if (attribute.number == programmatic_event || attribute.number == launch_completion_event) {
+    // When the blocks trigger does not matter, since only a wait orders what follows.
+    const EventId event{attribute.value[0] | std::uintptr_t{attribute.value[1]} << 32};
+    (attribute.number == programmatic_event ? request.programmatic_event : request.launch_event) = event;
   } else {
     require_no_effect(context, attribute);
   }

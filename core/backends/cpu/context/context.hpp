@@ -2,6 +2,7 @@
 // such as cudart/, translates one API to it, and comes in through entry.hpp.
 #pragma once
 
+#include "backends/cpu/context/array_table.hpp"
 #include "backends/cpu/context/background_runner.hpp"
 #include "backends/cpu/context/contexts.hpp"
 #include "backends/cpu/context/device_settings.hpp"
@@ -36,6 +37,7 @@ struct Context {
   HandleTable<ExecutableId, Executable> executables;
   UserObjects user_objects{work_queue};
   Pools pools;
+  ArrayTable textures;
   VirtualMemory virtual_memory{device, allocations, reporter};
   DeviceSettings settings;
   Contexts contexts;

@@ -1,5 +1,6 @@
 #include "backends/cpu/context/device_attributes.hpp"
 
+#include <array>
 #include "backends/cpu/context/refusal.hpp"
 #include "backends/cpu/device/model.hpp"
 
@@ -63,6 +64,39 @@ enum class DeviceAttribute : std::uint8_t {
   host_memory_pools_supported = 144,
 };
 
+/// The largest textures and surfaces of each shape. The attributes of one shape have consecutive numbers.
+int image_limit(unsigned number) {
+  struct Limits {
+    unsigned first;
+    std::array<int, 3> sizes;
+  };
+  constexpr int small = 16384, usual = 32768, wide = 131072;
+  constexpr Limits all[] = {{21, {wide}},
+                            {22, {wide, 65536}},
+                            {24, {small, small, small}},
+                            {27, {usual, usual, 2048}},
+                            {42, {usual, 2048}},
+                            {45, {usual, usual}},
+                            {47, {8192, 8192, usual}},
+                            {52, {usual}},
+                            {53, {usual, 2046}},
+                            {55, {usual}},
+                            {56, {wide, 65536}},
+                            {58, {small, small, small}},
+                            {61, {usual, 2048}},
+                            {63, {usual, usual, 2048}},
+                            {66, {usual}},
+                            {67, {usual, 2046}},
+                            {69, {1 << 28}},
+                            {70, {wide, 65000, 2097120}},
+                            {73, {usual, usual}},
+                            {77, {usual}}};
+  for (const auto& [first, sizes] : all) {
+    if (number - first < sizes.size() && sizes[number - first] != 0) return sizes[number - first];
+  }
+  return 0;
+}
+
 }  // namespace
 
 int device_attribute(unsigned number) {
@@ -125,7 +159,7 @@ int device_attribute(unsigned number) {
     case host_memory_pools_supported:
     case memory_pools_supported: return 1;
   }
-  return 0;
+  return image_limit(number);
 }
 
 }  // namespace heisen::context

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backends/cpu/context/device_attributes.hpp"
 #include "backends/cpu/context/entry.hpp"
 #include "backends/cpu/device/model.hpp"
 
@@ -55,6 +56,22 @@ void set_device_flags(Context& context, unsigned flags) {
   context.settings.blocking_transfers_wait = (flags & synchronous_transfers) != 0;
 }
 
+void share_facts_with_kernels(Context& context) {
+  const auto unless_refused = [](auto answer) {
+    return [answer](unsigned number) -> std::optional<std::uint64_t> {
+      try {
+        require(number <= UINT8_MAX);
+        return answer(number);
+      } catch (const Refusal&) {
+        return std::nullopt;
+      }
+    };
+  };
+  context.device.set_facts({unless_refused(device_attribute), unless_refused([&context](unsigned number) {
+                              return get_limit(context, static_cast<Limit>(number));
+                            })});
+}
+
 void synchronize_device(Context& context) {
   context.streams.forbid_during_any_capture();
   context.streams.synchronize_device();
@@ -68,6 +85,7 @@ void reset_device(Context& context) {
   }
   context.guard.open_all();
   context.executables.clear();
+  context.textures = {};
   context.streams.forget_all();
   context.work_queue.forget_work();
   context.virtual_memory.forget_blocks();

@@ -36,6 +36,8 @@ void set_limit(Context& context, Limit limit, std::size_t value);
 void set_device_flags(Context& context, unsigned flags);
 
 void synchronize_device(Context& context);
+/// Lets kernels ask for attributes and limits.
+void share_facts_with_kernels(Context& context);
 void reset_device(Context& context);
 
 }  // namespace heisen::context

@@ -99,6 +99,7 @@ Context& Context::get() {
     // Not on the heap, whose pages the program may register.
     alignas(Context) static std::array<std::byte, sizeof(Context)> room;
     instance = new (room.data()) Context;
+    share_facts_with_kernels(*instance);
     host_watch::HostWatch::make_current(&instance.load()->watch);
     owning_process = getpid();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

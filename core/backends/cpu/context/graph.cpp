@@ -36,7 +36,34 @@ void Graph::add_edge(NodeId from, NodeId to) {
 
 void Graph::remove_edge(NodeId from, NodeId to) {
   require(!m_has_memory_nodes && std::erase(at(to).after, from) == 1);
+  at(to).partial_edges.erase(from);
 }
+
+void Graph::set_edge_kind(NodeId from, NodeId to, EdgeKind kind) {
+  if (kind == EdgeKind{}) return;
+  require(launch_if_any(at(from).operation) != nullptr && kind.to_port == 0 && kind.type <= 1 &&
+          kind.from_port <= EdgeKind::at_launch);
+  require(kind.is_programmatic() ? launch_if_any(at(to).operation) != nullptr
+                                 : kind.from_port == EdgeKind::at_launch);
+  at(to).partial_edges[from] = kind;
+}
+
+bool Graph::has_conditional_nodes() const {
+  return std::ranges::any_of(
+      m_nodes, [](const auto& entry) { return entry.second.operation.type == NodeType::conditional; });
+}
+
+Graph* Graph::find_holder(NodeId node) {
+  if (m_nodes.contains(node)) return this;
+  for (const auto& [handle, other] : m_nodes) {
+    for (const std::shared_ptr<Graph>& body : other.operation.bodies) {
+      if (Graph* holder = body->find_holder(node)) return holder;
+    }
+  }
+  return nullptr;
+}
+
+Graph& Graph::holder_of(NodeId node) { return required(find_holder(node)); }
 
 Node& Graph::at(NodeId node) {
   const auto found = m_nodes.find(node);
@@ -109,7 +136,7 @@ void Graph::enable(NodeId node, bool enabled) {
 }
 
 Graph Graph::clone() const {
-  require(!m_has_memory_nodes, Error::not_supported);
+  require(!m_has_memory_nodes && !has_conditional_nodes(), Error::not_supported);
   std::map<NodeId, NodeId> renamed;
   for (const auto& [handle, node] : m_nodes) renamed[handle] = new_handle<NodeId>();
   Graph copy;
@@ -118,6 +145,8 @@ Graph Graph::clone() const {
     Node& twin = copy.m_nodes[renamed[handle]] = node;
     twin.original = handle;
     for (NodeId& earlier : twin.after) earlier = renamed[earlier];
+    twin.partial_edges.clear();
+    for (const auto& [earlier, kind] : node.partial_edges) twin.partial_edges[renamed[earlier]] = kind;
   }
   return copy;
 }
@@ -132,9 +161,14 @@ Update Graph::update_from(const Graph& other) {
     const Node& twin = at(counterpart[handle]);
     if (!std::ranges::equal(node.after, twin.after, {}, to_mine)) return Update::topology_changed;
     if (node.operation.type != twin.operation.type) return Update::node_type_changed;
+    if (node.operation.bodies.size() != twin.operation.bodies.size()) return Update::topology_changed;
+    for (NodeId earlier : node.after) {
+      if (node.edge_from(earlier) != twin.edge_from(counterpart[earlier])) return Update::topology_changed;
+    }
   }
   for (const auto& [handle, node] : other.m_nodes) at(counterpart[handle]).operation = node.operation;
   user_objects = other.user_objects;
+  conditions = other.conditions;
   return Update::done;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,8 @@ enum class NodeType : std::uint8_t {
   event_wait,
   event_record,
   allocation,
-  free
+  free,
+  conditional
 };
 
 constexpr bool is_device_work(NodeType type) {
@@ -42,6 +44,26 @@ struct Operation {
   std::shared_ptr<const Graph> child{};
   FunctionId function{};    ///< Of a kernel node.
   cpu::Address memory = 0;  ///< Of an allocation or free node.
+  /// Of a conditional node. Its work has no bodies until it is launched.
+  std::shared_ptr<std::vector<GraphId>> body_ids{};
+  std::vector<std::shared_ptr<Graph>> bodies{};  ///< Copies of those, in an executable graph.
+};
+
+/// As CUDA's edge data, which is all zeros for a full dependency.
+struct EdgeKind {
+  static constexpr std::uint8_t at_trigger = 1, at_launch = 2;
+  std::uint8_t from_port = 0, to_port = 0, type = 0;
+
+  /// The later kernel may start early, and can wait for the earlier one.
+  bool is_programmatic() const { return type != 0; }
+  bool operator==(const EdgeKind&) const = default;
+};
+
+/// What a conditional node reads. Its address is its handle.
+struct Condition {
+  cpu::Address address = 0;
+  std::optional<std::uint32_t> initial{};  ///< Without, each launch leaves it undefined.
+  bool has_node = false;
 };
 
 struct Node {
@@ -50,6 +72,12 @@ struct Node {
   NodeId original{};  ///< What it was cloned from.
   bool enabled = true;
   std::vector<void*> arguments{};  ///< Lent to a program that asks for a kernel node's parameters.
+  std::map<NodeId, EdgeKind> partial_edges{};  ///< Those of `after` that are not full dependencies.
+
+  EdgeKind edge_from(NodeId earlier) const {
+    const auto found = partial_edges.find(earlier);
+    return found != partial_edges.end() ? found->second : EdgeKind{};
+  }
 };
 
 /// Graphs share it: see user_objects.hpp.
@@ -65,6 +93,8 @@ class Graph {
   void remove(NodeId node);
   void add_edge(NodeId from, NodeId to);
   void remove_edge(NodeId from, NodeId to);
+  /// Only an edge between kernels can be partial.
+  void set_edge_kind(NodeId from, NodeId to, EdgeKind kind);
 
   Node& at(NodeId node);
   /// In the order in which they were added.
@@ -76,6 +106,10 @@ class Graph {
   bool ends_in(Nodes last) const;
   /// Such a graph cannot lose a node or an edge, be cloned, or have two instances at once.
   bool has_memory_nodes() const { return m_has_memory_nodes; }
+  /// Such a graph cannot be cloned, be a child, or have two instances at once.
+  bool has_conditional_nodes() const;
+  /// In an executable graph, this one or the body that has the node.
+  Graph& holder_of(NodeId node);
 
   /// Gives a node another operation of the same type.
   void replace(NodeId node, const Operation& operation);
@@ -87,9 +121,13 @@ class Graph {
   Update update_from(const Graph& other);
 
   ExecutableId last_instance{};
+  GraphId body_of{};  ///< The graph of the conditional node that owns it.
+  std::vector<Condition> conditions{};
   std::map<std::shared_ptr<UserObject>, std::uint64_t> user_objects{};  ///< With its number of references.
 
  private:
+  Graph* find_holder(NodeId node);
+
   std::map<NodeId, Node> m_nodes;
   bool m_has_memory_nodes = false;
 };

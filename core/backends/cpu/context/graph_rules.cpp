@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/context/conditional_nodes.hpp"
 #include "backends/cpu/context/entry.hpp"
 
 namespace heisen::context {
@@ -32,7 +33,7 @@ Operation event_node(Context& context, NodeType type, EventId event, const cpu::
 
 Operation child_node(Context& context, GraphId child, bool moves, const cpu::HostCall& call) {
   const Graph& graph = context.graphs.at(child);
-  require(moves || !graph.has_memory_nodes(), Error::not_supported);
+  require((moves || !graph.has_memory_nodes()) && !graph.has_conditional_nodes(), Error::not_supported);
   return {.type = NodeType::child, .call = call, .child = std::make_shared<Graph>(graph)};
 }
 
@@ -56,7 +57,8 @@ Operation free_node(Context& context, GraphId graph, cpu::Address address, const
   return {.type = NodeType::free, .work = {cpu::Release{address}}, .call = call, .memory = address};
 }
 
-void replace_in_instance(Graph& instance, NodeId node, const Operation& operation) {
+void replace_in_instance(Graph& whole, NodeId node, const Operation& operation) {
+  Graph& instance = whole.holder_of(node);
   const Operation& before = instance.at(node).operation;
   require(before.type == operation.type);
   require(operation.type != NodeType::copy || (is_one_row(before) && is_one_row(operation)));
@@ -65,15 +67,18 @@ void replace_in_instance(Graph& instance, NodeId node, const Operation& operatio
 
 void require_full_dependency(Context& context, EdgeKind edge) {
   if (edge.from_port != 0 || edge.to_port != 0 || edge.type != 0)
-    give_up_on(context, "graph edges that are not full dependencies (cudaGraphEdgeData)");
+    give_up_on(context, "captured graph edges that are not full dependencies (cudaGraphEdgeData)");
 }
 
 ExecutableId instantiate(Context& context, GraphId id, const InstanceOptions& options) {
   Graph& graph = context.graphs.at(id);
   require(!options.for_device || (!options.frees_on_launch && !graph.nodes().empty() && suits_device(graph)));
-  require(!graph.has_memory_nodes() || context.executables.find(graph.last_instance) == nullptr,
+  const bool has_one_instance = graph.has_memory_nodes() || graph.has_conditional_nodes();
+  require(graph.body_of == GraphId{} &&
+              (!has_one_instance || context.executables.find(graph.last_instance) == nullptr),
           Error::not_supported);
-  return graph.last_instance = context.executables.add({graph, options.frees_on_launch, options.flags});
+  return graph.last_instance =
+             context.executables.add({with_bodies(context, graph), options.frees_on_launch, options.flags});
 }
 
 }  // namespace heisen::context

@@ -15,13 +15,9 @@ Operation allocation_node(Context& context, GraphId graph, std::size_t bytes, co
 Operation free_node(Context& context, GraphId graph, cpu::Address address, const cpu::HostCall& call);
 
 /// In an instantiated graph a copy may only change from one row of bytes to another.
-void replace_in_instance(Graph& instance, NodeId node, const Operation& operation);
+void replace_in_instance(Graph& whole, NodeId node, const Operation& operation);
 
-/// As CUDA's edge data, which is all zeros for a full dependency.
-struct EdgeKind {
-  std::uint8_t from_port = 0, to_port = 0, type = 0;
-};
-/// Any other edge lets a kernel start early, which is not modelled.
+/// In a capture, no other edge is modelled.
 void require_full_dependency(Context& context, EdgeKind edge);
 
 struct InstanceOptions {

@@ -69,11 +69,13 @@ done:
 
 }  // namespace
 
+ptx::Module grid_barrier_unit() { return ptx::parse(grid_barrier_ptx); }
+
 void supply_grid_barrier(ptx::Module& unit) {
   for (ptx::Item& item : unit.items) {
     auto* function = std::get_if<ptx::Function>(&item);
     if (function == nullptr || !function->has_body || !function->name.starts_with("cudaCG")) continue;
-    for (ptx::Item& own : ptx::parse(grid_barrier_ptx).items) {
+    for (ptx::Item& own : grid_barrier_unit().items) {
       auto* supplied = std::get_if<ptx::Function>(&own);
       if (supplied != nullptr && supplied->name == function->name) *function = *supplied;
     }

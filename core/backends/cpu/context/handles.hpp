@@ -17,6 +17,7 @@ enum class ExecutableId : std::uintptr_t {};
 enum class PoolId : std::uintptr_t {};
 enum class ModuleId : std::uintptr_t {};
 enum class FunctionId : std::uintptr_t {};
+enum class ArrayId : std::uintptr_t {};
 
 /// Handles are numbers that are never used twice, so a stale one is refused and not mistaken for another.
 template <class Handle>

@@ -1,6 +1,8 @@
 #include "backends/cpu/context/launches.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
+#include <span>
 
 #include "backends/cpu/context/entry.hpp"
 #include "backends/cpu/device/model.hpp"
@@ -28,6 +30,30 @@ void judge_unknown_registers(Context& context, Function& function, const LaunchS
                   findings::short_name(kernel.name)));
 }
 
+/// Such an argument may be a stand-in that the host was given, or the index before it.
+bool has_zero_or_minus_one(const cpu::Launch& launch) {
+  return std::ranges::any_of(cpu::Device::describe(*launch.kernel).parameters, [&](const auto& parameter) {
+    const auto bytes = std::span(launch.parameters).subspan(parameter.offset, parameter.bytes);
+    return bytes.size() <= sizeof(std::uint64_t) &&
+           (std::ranges::count(bytes, std::byte{0}) == std::ssize(bytes) ||
+            std::ranges::count(bytes, std::byte{0xFF}) == std::ssize(bytes));
+  });
+}
+
+/// Makes it a gap if so.
+bool must_skip(Context& context, const Function& function, const cpu::Launch& launch) {
+  Reporter& reporter = context.reporter;
+  const std::string& name = function.info().name;
+  if (function.has_ptx) {
+    if (reporter.times_host_was_misled() == 0 || !has_zero_or_minus_one(launch)) return false;
+    reporter.add({Gap::Reason::needs_unknown_result, findings::short_name(name)});
+    return true;
+  }
+  if (!reporter.outlives_gaps()) give_up_on(context, lack_of_ptx(name));
+  reporter.note_unsupported(context.modules.note_launch_without_ptx(function));
+  return true;
+}
+
 }  // namespace
 
 std::vector<void*> unpack_arguments(Context& context, FunctionId id, void** arguments, void** extra) {
@@ -52,13 +78,12 @@ std::vector<void*> unpack_arguments(Context& context, FunctionId id, void** argu
 Operation kernel_node(Context& context, FunctionId id, const LaunchShape& shape, void** arguments,
                       const findings::HostStack& stack) {
   Function& function = context.modules.at(id);
-  if (!function.has_ptx) give_up_on(context, lack_of_ptx(function.info().name));
+
   if (const auto limit = broken_limit(function, shape)) throw Refusal{limit->code};
   judge_unknown_registers(context, function, shape);
-  return {.type = NodeType::kernel,
-          .work = {make_launch(function, shape, arguments)},
-          .call = {"launch", stack},
-          .function = id};
+  cpu::Launch launch = make_launch(function, shape, arguments);
+  launch.is_skipped = must_skip(context, function, launch);
+  return {.type = NodeType::kernel, .work = {std::move(launch)}, .call = {"launch", stack}, .function = id};
 }
 
 void launch(Context& context, FunctionId id, const LaunchRequest& request, void** arguments) {
@@ -81,7 +106,18 @@ void launch(Context& context, FunctionId id, const LaunchRequest& request, void*
   std::get<cpu::Launch>(operation.work.front()).starts_early =
       request.may_start_early && stream.ends_in_kernel &&
       function.info().architecture >= cpu::model::architecture;
-  context.streams.submit(stream, std::move(operation));
+  for (const EventId event : {request.launch_event, request.programmatic_event}) {
+    if (event == EventId{}) continue;
+    require(!context.streams.events().at(event).is_timed);
+    if (!stream.capture.expired()) give_up_on(context, "capturing a programmatic or launch-completion event");
+  }
+  // Whoever waits for this follows what the kernel follows, and not the kernel.
+  if (request.launch_event != EventId{})
+    context.streams.record(context.streams.events().at(request.launch_event), stream, operation.call);
+  cpu::Ticket ticket = context.streams.submit(stream, std::move(operation));
+  if (request.programmatic_event != EventId{})
+    context.streams.events().at(request.programmatic_event) = {
+        .is_timed = false, .record = std::move(ticket), .is_programmatic = true};
   function.was_launched = true;
 }
 

@@ -11,6 +11,7 @@ struct LaunchRequest {
   findings::HostStack stack{};
   bool has_result = true;  ///< A <<<>>> launch has none.
   bool may_start_early = false;
+  EventId launch_event{}, programmatic_event{};  ///< To be recorded as the kernel begins, and as it triggers.
 };
 
 /// Thrown in place of a Refusal. The entry makes the finding, since the error's name is the face's.

@@ -6,7 +6,7 @@
 #include "backends/common/jit/cache.hpp"
 #include "backends/common/jit/embedded_source.hpp"
 #include "backends/common/jit/link_inputs.hpp"
-#include "backends/cpu/context/grid_barrier.hpp"
+#include "backends/cpu/context/device_runtime.hpp"
 #include "backends/cpu/device/model.hpp"
 #include "ptx/fat_binary.hpp"
 #include "ptx/image.hpp"
@@ -45,10 +45,12 @@ DeviceCode read_units(const std::vector<Entries>& units) {
   for (const Entries& entries : units) {
     const ptx::FatEntry* entry = ptx_to_run(entries, of_cubin);
     if (entry == nullptr) continue;
-    code.units.push_back(ptx::parse(entry->unpack()));
-    if (of_cubin && target_of(*entry) != *of_cubin)
-      code.other_target =
-          fmt::format("compute_{}{}", of_cubin->architecture, of_cubin->is_specific ? "a" : "");
+    const std::string text = entry->unpack();
+    if (is_toolkit_device_runtime(text)) continue;
+    code.units.push_back(ptx::parse(text));
+    if (!of_cubin || target_of(*entry) == *of_cubin) continue;
+    code.ran_target = code.units.back().target.at(0);
+    code.other_target = fmt::format("compute_{}{}", of_cubin->architecture, of_cubin->is_specific ? "a" : "");
   }
   return code;
 }
@@ -76,7 +78,7 @@ DeviceCode read_device_code(const ModuleImage& image) {
   DeviceCode code = loaded != nullptr
                         ? read_loaded(loaded->bytes)
                         : read_units(ptx::read_registered(std::get<RegisteredBinary>(image).wrapper));
-  for (ptx::Module& unit : code.units) supply_grid_barrier(unit);
+  supply_device_runtime(code.units);
   return code;
 }
 

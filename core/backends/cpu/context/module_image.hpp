@@ -24,6 +24,7 @@ struct DeviceCode {
   std::string cubin{};  ///< The one nearest to the modelled device; empty when there is none.
   /// How the cubin that a GPU would run was built, as "compute_90a", if that is not as the units were.
   std::string other_target{};
+  std::string ran_target{};  ///< What runs in its place.
 };
 
 /// Throws ptx::FormatError.

@@ -43,7 +43,7 @@ Modules::Module& Modules::loaded(ModuleId id) {
           fmt::format("the PTX for {0} in {1} ran, where an H100 would run its code for {2}, which has "
                       "another __CUDA_ARCH__ or "
                       "other features; -gencode arch={2},code={2} embeds that",
-                      code.units.back().target.at(0), origin_of(module.image), code.other_target));
+                      code.ran_target, origin_of(module.image), code.other_target));
     }
     module.cubin = std::move(code.cubin);
     module.program = &m_device.load(std::move(code.units));
@@ -80,8 +80,11 @@ std::optional<FunctionId> Modules::find_function_or_machine_code(ModuleId id, co
   if (module.cubin.empty() || !ptx::kernel_symbols(module.cubin).contains(name)) return std::nullopt;
   // An empty kernel answers for it.
   ptx::Module unit{.version = "9.0", .target = {fmt::format("sm_{}", cpu::model::architecture)}};
-  unit.items.emplace_back(ptx::Function{
-      .is_kernel = true, .has_body = true, .name = name, .body = ptx::parse_statements("ret;")});
+  unit.items.emplace_back(ptx::Function{.is_kernel = true,
+                                        .has_body = true,
+                                        .name = name,
+                                        .parameters = ptx::kernel_parameters(module.cubin, name),
+                                        .body = ptx::parse_statements("ret;")});
   return add_function(module, {.module = id,
                                .kernel = m_device.find_kernel(m_device.load({std::move(unit)}), name),
                                .has_ptx = false});
@@ -136,6 +139,18 @@ void Modules::reset_functions() {
 }
 
 void Modules::report_no_ptx(ModuleId module, const std::string& name) {
+  m_reporter.cannot_run(explain_no_ptx(module, name), Error::no_kernel_image);
+}
+
+std::string Modules::note_launch_without_ptx(const Function& function) {
+  const std::string& name = function.info().name;
+  const ModuleImage& image = m_modules.at(function.module).image;
+  if (!std::holds_alternative<RegisteredBinary>(image)) return lack_of_ptx(name);
+  m_reporter.fail_if_nothing_runs(explain_no_ptx(function.module, name));
+  return fmt::format("{}, for which {} holds no PTX", findings::short_name(name), origin_of(image));
+}
+
+std::string Modules::explain_no_ptx(ModuleId module, const std::string& name) {
   const std::string origin = origin_of(m_modules.at(module).image);
   const char* remedy = findings::is_from_a_package(origin)
                            ? "--backend gpu runs it as it is"
@@ -143,9 +158,8 @@ void Modules::report_no_ptx(ModuleId module, const std::string& name) {
                              "  nvcc:  -arch=sm_90, or add -gencode arch=compute_90,code=compute_90\n"
                              "  CMake: -DCMAKE_CUDA_ARCHITECTURES=90 (not 90-real)\n"
                              "  Meson: -Dcuda_args=-arch=sm_90";
-  m_reporter.cannot_run(fmt::format("{} holds no PTX for {}, and the CPU back end runs PTX. {}", origin,
-                                    findings::short_name(name), remedy),
-                        Error::no_kernel_image);
+  return fmt::format("{} holds no PTX for {}, and the CPU back end runs PTX. {}", origin,
+                     findings::short_name(name), remedy);
 }
 
 }  // namespace heisen::context

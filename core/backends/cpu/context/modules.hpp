@@ -54,6 +54,8 @@ class Modules {
   std::set<std::string> kernel_names(ModuleId module);
   /// Ends the run, for a name that the module is known to have.
   [[noreturn]] void report_no_ptx(ModuleId module, const std::string& name);
+  /// Returns what is not supported. A program that was built with no PTX at all gets an error in the end.
+  std::string note_launch_without_ptx(const Function& function);
 
   Function& at(FunctionId function) { return m_functions.at(function); }
   /// What ptxas would need at least, were it to spill nothing.
@@ -72,6 +74,7 @@ class Modules {
   };
 
   Module& loaded(ModuleId id);
+  std::string explain_no_ptx(ModuleId module, const std::string& name);
   FunctionId add_function(Module& module, Function function);
   const std::vector<ptx::Module>& units_of(Module& module);
   const KernelFacts& facts(Function& function);

@@ -36,6 +36,7 @@ void Reporter::configure(const protocol::BackendSettings& settings) {
   m_settings = settings;
   m_checker.configure(settings);
   m_device.configure(settings);
+  m_device.outlive_gaps(outlives_gaps());
 }
 
 void Reporter::call_failed(const cpu::HostCall& call, Error error, const char* error_name) {
@@ -103,6 +104,7 @@ void Reporter::end_program() {
 
 void Reporter::publish_last() {
   m_heartbeat.rest();
+  if (!m_why_nothing_ran.empty() && m_journal.totals.launches == 0) m_journal.error(m_why_nothing_ran);
   m_journal.totals.steps = m_device.steps() - m_steps_collected;
   m_journal.totals.work_pending = m_device.has_unfinished_work() && !m_device.halt();
   m_journal.flush();
@@ -112,6 +114,7 @@ std::string Reporter::collect() {
   publish_last();
   m_checker.forget_sightings();
   m_refusals.forget_all();
+  m_why_nothing_ran.clear();
   m_steps_collected = m_device.steps();
   return m_journal.take();
 }

@@ -39,6 +39,13 @@ class Reporter {
   /// Call these as the host begins and ends a wait in a call.
   void begin_wait() const;
   void end_wait() { m_heartbeat.rest(); }
+  /// Whether the run goes on after a launch that cannot be executed. Only the checks can tell what depends on
+  /// it.
+  bool outlives_gaps() const { return is_linked() && m_settings.checks; }
+  std::uint64_t times_host_was_misled() const { return m_journal.times_host_was_misled(); }
+  bool has_lost_launches() const { return m_journal.totals.ended_program; }
+  /// The run's error, should no launch at all turn out to be executed.
+  void fail_if_nothing_runs(std::string why) { m_why_nothing_ran = std::move(why); }
   /// Call it after the device has run.
   void run_reruns() { m_checker.run_reruns(); }
   /// Until the last report, enqueued work counts as possibly unchecked.
@@ -70,6 +77,7 @@ class Reporter {
   common::Refusals m_refusals{m_journal};
   std::vector<findings::HostStack> m_failed_calls;
   std::uint64_t m_steps_collected = 0;
+  std::string m_why_nothing_ran;
   Error m_sticky_error = Error::none;
 };
 

@@ -63,7 +63,12 @@ void Streams::forget_all() {
 }
 
 cpu::Ticket Streams::submit(Stream& stream, Operation operation, std::vector<cpu::Ticket> after) {
-  if (!operation.work.empty()) stream.ends_in_kernel = operation.type == NodeType::kernel;
+  if (!operation.work.empty()) {
+    stream.ends_in_kernel = operation.type == NodeType::kernel;
+    std::vector<std::uint64_t> overtaken = std::exchange(stream.overtakes, {});
+    if (auto* launch = std::get_if<cpu::Launch>(&operation.work.front()))
+      launch->overtakes = std::move(overtaken);
+  }
   if (const auto capture = stream.capture.lock()) {
     require(!capture->invalidated, Error::capture_invalidated);
     stream.captured_last = {m_graphs.at(capture->graph).add(std::move(operation), stream.captured_last)};
@@ -87,16 +92,21 @@ void Streams::record(Event& event, Stream& stream, const cpu::HostCall& call) {
   require(!capture || !capture->invalidated, Error::capture_invalidated);
   event.record = capture ? nullptr : submit(stream, {.call = call});
   event.captured = capture != nullptr;
+  event.is_programmatic = false;
   event.capture = capture;
   event.captured_last = stream.captured_last;
 }
 
 void Streams::record_all_work(Event& event, const cpu::HostCall& call) {
   forbid_during_any_capture();
+  event = {event.is_timed, submit_after_all(cpu::Marker{}, call)};
+}
+
+cpu::Ticket Streams::submit_after_all(cpu::Work work, const cpu::HostCall& call) {
   std::vector<cpu::Ticket> after{m_legacy.last};
   for (const auto& [handle, stream] : m_streams) after.push_back(stream.last);
   after.insert(after.end(), m_of_destroyed.begin(), m_of_destroyed.end());
-  event = {event.is_timed, m_work_queue.enqueue({}, m_work_queue.new_queue(), std::move(after), call)};
+  return m_work_queue.enqueue({std::move(work)}, m_queue_after_all, std::move(after), call);
 }
 
 void Streams::destroy(StreamId handle) {
@@ -112,6 +122,7 @@ void Streams::wait_for(const Event& event, Stream& stream, const cpu::HostCall& 
     if (!event.record && mine) return;
     if (mine) invalidate(*mine, Error::capture_isolation);
     submit(stream, {.call = call}, {event.record});
+    if (event.is_programmatic) stream.overtakes.push_back(cpu::Device::id_of(event.record));
     return;
   }
   const auto theirs = event.capture.lock();
@@ -191,6 +202,17 @@ void Streams::begin_capture(Stream& stream, CaptureMode mode) {
       std::make_shared<Capture>(Capture{m_graphs.add({}), &stream, mode, std::this_thread::get_id()}));
 }
 
+void Streams::begin_capture(Stream& stream, CaptureMode mode, GraphId graph, const Nodes& after) {
+  for (NodeId node : after) m_graphs.at(graph).at(node);
+  const auto& nodes = m_graphs.at(graph).nodes();
+  begin_capture(stream, mode);
+  Capture& capture = *m_captures.back();
+  m_graphs.erase(std::exchange(capture.graph, graph));
+  capture.owns_graph = false;
+  for (const auto& [handle, node] : nodes) capture.dropped.push_back(handle);
+  stream.capture_after(after);
+}
+
 GraphId Streams::end_capture(Stream& stream) {
   const auto capture = stream.capture.lock();
   require(capture != nullptr, Error::illegal_state);
@@ -201,7 +223,7 @@ GraphId Streams::end_capture(Stream& stream) {
   stream.capture_after(capture->dropped);
   if (!capture->invalidated && m_graphs.at(capture->graph).ends_in(stream.captured_last))
     return capture->graph;
-  m_graphs.erase(capture->graph);
+  if (capture->owns_graph) m_graphs.erase(capture->graph);
   throw Refusal{capture->invalidated ? Error::capture_invalidated : Error::capture_unjoined};
 }
 

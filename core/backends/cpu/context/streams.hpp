@@ -22,6 +22,7 @@ struct Capture {
   CaptureMode mode = CaptureMode::global;
   std::thread::id thread{};
   bool invalidated = false;
+  bool owns_graph = true;
   Nodes dropped{};  ///< The program took them out of a stream's dependencies, so they need no join.
 };
 
@@ -32,6 +33,8 @@ struct Stream {
   int priority = 0;             ///< Only a hint on a real device, so it orders nothing here.
   cpu::Ticket last{};
   std::weak_ptr<Capture> capture{};  ///< Expires when the capture ends.
+  std::vector<std::uint64_t>
+      overtakes{};  ///< For its next kernel: the launches whose programmatic events it has waited for.
   Nodes captured_last{};
 
   /// What is captured next comes after these nodes too.
@@ -43,7 +46,8 @@ struct Stream {
 struct Event {
   bool is_timed = true;
   cpu::Ticket record{};
-  bool captured = false;  ///< Its last record was in a capture.
+  bool captured = false;         ///< Its last record was in a capture.
+  bool is_programmatic = false;  ///< Its record is a launch, which a kernel that waits for it may overtake.
   std::weak_ptr<Capture> capture{};
   Nodes captured_last{};
 };
@@ -66,6 +70,8 @@ class Streams {
   void record(Event& event, Stream& stream, const cpu::HostCall& call);
   /// The event comes after all work so far, in every stream.
   void record_all_work(Event& event, const cpu::HostCall& call);
+  /// So does this work, which belongs to no stream.
+  cpu::Ticket submit_after_all(cpu::Work work, const cpu::HostCall& call);
   void wait_for(const Event& event, Stream& stream, const cpu::HostCall& call);
   /// Captures a record or a wait that stays one in the graph, and does not become an edge.
   void add_event_node(NodeType type, EventId event, Stream& stream, const cpu::HostCall& call);
@@ -81,6 +87,8 @@ class Streams {
   float elapsed_milliseconds(EventId start, EventId end);
 
   void begin_capture(Stream& stream, CaptureMode mode);
+  /// The same into a graph that exists, after some of its nodes.
+  void begin_capture(Stream& stream, CaptureMode mode, GraphId graph, const Nodes& after);
   GraphId end_capture(Stream& stream);
   /// Null when the stream is not capturing.
   std::shared_ptr<Capture> capture_of(const Stream& stream);
@@ -101,6 +109,7 @@ class Streams {
   WorkQueue& m_work_queue;
   GraphTable& m_graphs;
   Stream m_legacy;
+  std::uint64_t m_queue_after_all = m_work_queue.new_queue();
   HandleTable<StreamId, Stream, Error::invalid_handle> m_streams;
   HandleTable<EventId, Event, Error::invalid_handle> m_events;
   /// By queue, the last work of each blocking stream that the legacy stream has not yet waited for.

@@ -97,7 +97,7 @@ cpu::Ticket WorkQueue::enqueue(cpu::Submission submission) {
     m_reporter.count_launch();
   const auto* launch = std::get_if<cpu::Launch>(&submission.work);
   thread_has_launched |= launch != nullptr;
-  if (launch != nullptr && m_scrutiny == cpu::Scrutiny::full) {
+  if (launch != nullptr && !launch->is_skipped && m_scrutiny == cpu::Scrutiny::full) {
     if (!m_reporter.admit(*launch)) {
       submission.scrutiny = cpu::Scrutiny::none;
     } else if (m_reporter.settings().replay_passes > 1) {
@@ -118,7 +118,7 @@ cpu::Ticket WorkQueue::enqueue_and_replay(cpu::Submission submission) {
   if (progress == Progress::stalled) {
     m_reporter.add({Gap::Reason::replay_stalled, kernel});
   }
-  if (progress != Progress::done) return ticket;
+  if (progress != Progress::done || m_reporter.has_lost_launches()) return ticket;
   if (m_device.bytes_allocated() > most_bytes_replayed) {
     m_reporter.add({Gap::Reason::replay_too_large, kernel});
     return ticket;
@@ -146,6 +146,7 @@ Progress WorkQueue::advance(const cpu::Ticket& ticket, std::uint64_t steps, bool
   const Progress progress = m_device.run(ticket, steps, will_acknowledge);
   if (m_waiters == 0) m_reporter.end_wait();
   m_reporter.run_reruns();
+  if (m_reporter.times_host_was_misled() != 0) limit_misled_host();
   if (const auto halt = m_device.halt(); halt && ends_run(*halt)) {
     m_reporter.end_program();
   } else if (halt && m_reporter.is_linked()) {

@@ -28,6 +28,7 @@ class WorkQueue {
   cpu::Ticket enqueue(std::vector<cpu::Work> parts, std::uint64_t queue, std::vector<cpu::Ticket> after,
                       const cpu::HostCall& call);
   std::uint64_t new_queue() { return ++m_queues; }
+  void note_unsupported(const std::string& what) { m_reporter.note_unsupported(what); }
   std::uint64_t enqueued() const { return m_enqueued; }
 
   /// Runs until `ticket` has ended, or all work when it is null. That alone orders nothing.
@@ -72,6 +73,9 @@ class WorkQueue {
   bool wait_for_other_threads(Stall& stall);
   void let_other_threads_enqueue();
   void give_up();
+  // In misled_host.cpp.
+  void limit_misled_host();
+  void watch_misled_host();
 
   cpu::Device& m_device;
   Gate& m_gate;
@@ -80,6 +84,7 @@ class WorkQueue {
   Callbacks& m_callbacks;
   Reporter& m_reporter;
   unsigned m_pauses = 0;
+  bool m_watches_misled_host = false;
   cpu::Scrutiny m_scrutiny = cpu::Scrutiny::full;
   std::uint64_t m_queues = 0, m_enqueued = 0;
   int m_waiters = 0, m_helper_threads = 0;

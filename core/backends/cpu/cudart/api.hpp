@@ -57,6 +57,8 @@ inline GraphId id_of(cudaGraph_t graph) { return GraphId{address_of(graph)}; }
 inline NodeId id_of(cudaGraphNode_t node) { return NodeId{address_of(node)}; }
 inline ExecutableId id_of(cudaGraphExec_t executable) { return ExecutableId{address_of(executable)}; }
 inline PoolId id_of(cudaMemPool_t pool) { return PoolId{address_of(pool)}; }
+inline ArrayId id_of(cudaArray_const_t array) { return ArrayId{address_of(array)}; }
+inline ArrayId id_of(cudaMipmappedArray_const_t array) { return ArrayId{address_of(array)}; }
 
 inline cpu::Extent extent_of(dim3 size) { return {size.x, size.y, size.z}; }
 inline dim3 dim3_of(const cpu::Extent& extent) { return {extent[0], extent[1], extent[2]}; }

@@ -1,5 +1,6 @@
 // Adding nodes to a graph by hand, and changing what they do.
 #include "backends/cpu/context/computations.hpp"
+#include "backends/cpu/context/conditional_nodes.hpp"
 #include "backends/cpu/context/graph_rules.hpp"
 #include "backends/cpu/cudart/node_recipes.hpp"
 #include "backends/cpu/cudart/parameters.hpp"
@@ -17,8 +18,10 @@ cudaError_t add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t*
       [&](Context& context, const HostCall& call) {
         require(node != nullptr);
         Graph& parent = context.graphs.at(id_of(graph));
-        const Nodes earlier = nodes_of(context, after, edges, count);
-        *node = handle_of(parent.add(recipe(context, call), earlier));
+        const Nodes earlier = nodes_of(context, after, nullptr, count);
+        const NodeId added = parent.add(recipe(context, call), earlier);
+        *node = handle_of(added);
+        for (std::size_t i = 0; i < count; ++i) parent.set_edge_kind(earlier[i], added, edge_at(edges, i));
       },
       name);
 }
@@ -53,6 +56,16 @@ cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t* node, cudaGraph_t graph, cons
 cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
                              const cudaGraphEdgeData* edges, size_t count, cudaGraphNodeParams* parameters) {
   return add(node, graph, after, count, any_node(graph, parameters), edges);
+}
+
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                             unsigned initial, unsigned flags) {
+  return api([&](Context& context, const HostCall& call) {
+    require(handle != nullptr);
+    require_flags(flags, cudaGraphCondAssignDefault);
+    *handle =
+        create_condition(context, id_of(graph), flags != 0 ? std::optional(initial) : std::nullopt, call);
+  });
 }
 
 cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,

@@ -1,6 +1,7 @@
-// A graph's shape, and instantiating and launching it. Every edge is a full dependency.
+// A graph's shape, and instantiating and launching it.
 #include <algorithm>
 
+#include "backends/cpu/context/conditional_nodes.hpp"
 #include "backends/cpu/context/graph_rules.hpp"
 #include "backends/cpu/cudart/parameters.hpp"
 
@@ -10,12 +11,13 @@ namespace {
 
 /// With no room given, only the count is wanted. Room that is left over is cleared.
 void give_nodes(const Nodes& nodes, cudaGraphNode_t* room, std::size_t* count,
-                cudaGraphEdgeData* edges = nullptr) {
+                cudaGraphEdgeData* edges = nullptr, const std::vector<EdgeKind>& kinds = {}) {
   require(edges == nullptr || room != nullptr);
   const std::size_t wanted = room != nullptr ? required(count) : 0;
   for (std::size_t i = 0; i < wanted; ++i) {
     room[i] = i < nodes.size() ? handle_of(nodes[i]) : nullptr;
-    if (edges != nullptr) edges[i] = {};
+    const EdgeKind kind = i < kinds.size() ? kinds[i] : EdgeKind{};
+    if (edges != nullptr) edges[i] = {kind.from_port, kind.to_port, kind.type, {}};
   }
   required(count) = room != nullptr ? std::min(wanted, nodes.size()) : nodes.size();
 }
@@ -40,10 +42,13 @@ cudaError_t change_edges(void (Graph::*change)(NodeId, NodeId), cudaGraph_t grap
                          const char* name = __builtin_FUNCTION()) {
   return api(
       [&](Context& context) {
-        const Nodes sources = nodes_of(context, from, edges, count),
+        const Nodes sources = nodes_of(context, from, nullptr, count),
                     targets = nodes_of(context, to, nullptr, count);
-        for (std::size_t i = 0; i < count; ++i)
-          (context.graphs.at(id_of(graph)).*change)(sources[i], targets[i]);
+        for (std::size_t i = 0; i < count; ++i) {
+          Graph& whole = context.graphs.at(id_of(graph));
+          (whole.*change)(sources[i], targets[i]);
+          if (change == &Graph::add_edge) whole.set_edge_kind(sources[i], targets[i], edge_at(edges, i));
+        }
       },
       name);
 }
@@ -60,6 +65,7 @@ cudaGraphNodeType type_of(NodeType type) {
     case NodeType::event_record: return cudaGraphNodeTypeEventRecord;
     case NodeType::allocation: return cudaGraphNodeTypeMemAlloc;
     case NodeType::free: return cudaGraphNodeTypeMemFree;
+    case NodeType::conditional: return cudaGraphNodeTypeConditional;
   }
   return cudaGraphNodeTypeEmpty;
 }
@@ -99,6 +105,8 @@ cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
   return api([&](Context& context) {
+    for (const auto& [handle, node] : context.graphs.at(id_of(graph)).nodes())
+      destroy_bodies(context, node.operation);
     context.graphs.erase(id_of(graph));
     context.user_objects.destroy_unreferenced();
   });
@@ -122,7 +130,10 @@ cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* twin, cudaGraphNode_t orig
 
 cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
   return api([&](Context& context) {
-    graph_holding(context.graphs, id_of(node)).remove(id_of(node));
+    Graph& graph = graph_holding(context.graphs, id_of(node));
+    const Operation operation = graph.at(id_of(node)).operation;
+    graph.remove(id_of(node));
+    destroy_bodies(context, operation);
     context.user_objects.destroy_unreferenced();
   });
 }
@@ -151,27 +162,36 @@ cudaError_t cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t* from, cudaGrap
                               cudaGraphEdgeData* edges, size_t* count) {
   return api([&](Context& context) {
     Nodes sources, targets;
+    std::vector<EdgeKind> kinds;
     for (const auto& [handle, node] : context.graphs.at(id_of(graph)).nodes()) {
       sources.insert(sources.end(), node.after.begin(), node.after.end());
       targets.insert(targets.end(), node.after.size(), handle);
+      for (NodeId earlier : node.after) kinds.push_back(node.edge_from(earlier));
     }
     std::size_t room = required(count);
     give_nodes(sources, from, &room);
-    give_nodes(targets, to, count, edges);
+    give_nodes(targets, to, count, edges, kinds);
   });
 }
 
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes,
                                          cudaGraphEdgeData* edges, size_t* count) {
   return api([&](Context& context) {
-    give_nodes(graph_holding(context.graphs, id_of(node)).at(id_of(node)).after, nodes, count, edges);
+    const Node& later = graph_holding(context.graphs, id_of(node)).at(id_of(node));
+    std::vector<EdgeKind> kinds;
+    for (NodeId earlier : later.after) kinds.push_back(later.edge_from(earlier));
+    give_nodes(later.after, nodes, count, edges, kinds);
   });
 }
 
 cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t* nodes,
                                            cudaGraphEdgeData* edges, size_t* count) {
   return api([&](Context& context) {
-    give_nodes(graph_holding(context.graphs, id_of(node)).dependents(id_of(node)), nodes, count, edges);
+    Graph& graph = graph_holding(context.graphs, id_of(node));
+    const Nodes dependents = graph.dependents(id_of(node));
+    std::vector<EdgeKind> kinds;
+    for (NodeId later : dependents) kinds.push_back(graph.at(later).edge_from(id_of(node)));
+    give_nodes(dependents, nodes, count, edges, kinds);
   });
 }
 
@@ -214,8 +234,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo* info) {
   return api([&](Context& context) {
     require(info != nullptr);
-    const Update update =
-        context.executables.at(id_of(executable)).graph().update_from(context.graphs.at(id_of(graph)));
+    const Update update = context.executables.at(id_of(executable))
+                              .graph()
+                              .update_from(with_bodies(context, context.graphs.at(id_of(graph))));
     *info = {result_of(update), nullptr, nullptr};
     require(update == Update::done, Error::graph_update_failure);
     context.user_objects.destroy_unreferenced();
@@ -224,13 +245,18 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
 
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned enabled) {
   return api([&](Context& context) {
-    context.executables.at(id_of(executable)).graph().enable(id_of(node), enabled != 0);
+    context.executables.at(id_of(executable))
+        .graph()
+        .holder_of(id_of(node))
+        .enable(id_of(node), enabled != 0);
   });
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t executable, cudaGraphNode_t node, unsigned* enabled) {
   return api([&](Context& context) {
-    required(enabled) = context.executables.at(id_of(executable)).graph().at(id_of(node)).enabled ? 1 : 0;
+    required(enabled) =
+        context.executables.at(id_of(executable)).graph().holder_of(id_of(node)).at(id_of(node)).enabled ? 1
+                                                                                                         : 0;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/cudart/node_recipes.hpp"
 
+#include "backends/cpu/context/conditional_nodes.hpp"
 #include "backends/cpu/context/graph_rules.hpp"
 #include "backends/cpu/cudart/parameters.hpp"
 
@@ -40,6 +41,15 @@ Operation allocation_from(Context& context, cudaGraph_t graph, Parameters& given
   require_device_access(context, given.accessDescs, given.accessDescCount);
   Operation operation = allocation_node(context, id_of(graph), given.bytesize, call);
   given.dptr = pointer_to(operation.memory);
+  return operation;
+}
+
+Operation conditional_from(Context& context, cudaGraph_t graph, cudaConditionalNodeParams& given,
+                           const HostCall& call) {
+  require(static_cast<unsigned>(given.type) <= cudaGraphCondTypeSwitch);
+  Operation operation = conditional_node(context, id_of(graph), given.handle,
+                                         static_cast<cpu::Conditional::Kind>(given.type), given.size, call);
+  given.phGraph_out = reinterpret_cast<cudaGraph_t*>(operation.body_ids->data());
   return operation;
 }
 
@@ -117,7 +127,8 @@ Recipe any_node(cudaGraph_t graph, cudaGraphNodeParams* parameters) {
         return make(on_event(NodeType::event_record, given.eventRecord.event));
       case cudaGraphNodeTypeMemAlloc: return allocation_from(context, graph, given.alloc, call);
       case cudaGraphNodeTypeMemFree: return make(release(graph, given.free.dptr));
-      default: give_up_on(context, "conditional and semaphore nodes: " + describe(call));
+      case cudaGraphNodeTypeConditional: return conditional_from(context, graph, given.conditional, call);
+      default: give_up_on(context, "semaphore nodes: " + describe(call));
     }
   };
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backends/cpu/context/arrays.hpp"
 #include "backends/cpu/context/graph_rules.hpp"
 
 namespace heisen::cudart {
@@ -25,10 +26,25 @@ Direction direction_of(cudaMemcpyKind kind) {
 }
 
 Transfer plan_copy_3d(Context& context, const cudaMemcpy3DParms& copy, const HostCall& call) {
-  require(copy.srcArray == nullptr && copy.dstArray == nullptr);  // No call makes an array.
-  return plan_copy(context, region_at(copy.dstPtr, copy.dstPos, copy.extent),
-                   region_at(copy.srcPtr, copy.srcPos, copy.extent),
-                   {copy.extent.width, copy.extent.height, copy.extent.depth}, direction_of(copy.kind), call);
+  // Beside an array, the runtime counts its elements. The driver always counts bytes.
+  const auto unit_of = [&](cudaArray_t array) -> std::size_t {
+    return array != nullptr && OnBehalfOf::call() == nullptr
+               ? context.textures.arrays.at(id_of(array)).shape.format.bytes()
+               : 1;
+  };
+  const std::size_t unit = std::max(unit_of(copy.srcArray), unit_of(copy.dstArray));
+  require(copy.srcArray == nullptr || copy.dstArray == nullptr ||
+          unit_of(copy.srcArray) == unit_of(copy.dstArray));
+  require(copy.extent.width <= SIZE_MAX / unit);
+  const Shape shape{copy.extent.width * unit, copy.extent.height, copy.extent.depth};
+  const Direction direction = direction_of(copy.kind);
+  const auto side = [&](cudaArray_t array, const cudaPitchedPtr& memory, cudaPos at, bool writes) {
+    if (array == nullptr) return region_at(memory, at, {shape.width, shape.rows, shape.slices});
+    require(memory.ptr == nullptr);
+    return region_in_array(context, {id_of(array), at.x * unit, at.y, at.z}, shape, writes, direction, call);
+  };
+  const Region to = side(copy.dstArray, copy.dstPtr, copy.dstPos, true);
+  return plan_copy(context, to, side(copy.srcArray, copy.srcPtr, copy.srcPos, false), shape, direction, call);
 }
 
 Attribute attribute_of(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value) {
@@ -37,13 +53,17 @@ Attribute attribute_of(cudaLaunchAttributeID id, const cudaLaunchAttributeValue&
   return attribute;
 }
 
+EdgeKind edge_at(const cudaGraphEdgeData* edges, std::size_t index) {
+  return edges != nullptr ? EdgeKind{edges[index].from_port, edges[index].to_port, edges[index].type}
+                          : EdgeKind{};
+}
+
 Nodes nodes_of(Context& context, const cudaGraphNode_t* nodes, const cudaGraphEdgeData* edges,
                std::size_t count) {
   Nodes ids;
   for (std::size_t i = 0; i < count; ++i) {
     ids.push_back(id_of(required(nodes++)));
-    if (edges != nullptr)
-      require_full_dependency(context, {edges[i].from_port, edges[i].to_port, edges[i].type});
+    require_full_dependency(context, edge_at(edges, i));
   }
   return ids;
 }

@@ -8,10 +8,15 @@
 namespace heisen::cudart {
 
 Direction direction_of(cudaMemcpyKind kind);
+/// In arrays.cpp. It gives up on compressed and video formats.
+cpu::TexelFormat format_of(Context& context, const cudaChannelFormatDesc& channels);
 Transfer plan_copy_3d(Context& context, const cudaMemcpy3DParms& copy, const HostCall& call);
 Attribute attribute_of(cudaLaunchAttributeID id, const cudaLaunchAttributeValue& value);
 
-/// These give up on what is not modelled. The edges may be null.
+/// The edges may be null.
+EdgeKind edge_at(const cudaGraphEdgeData* edges, std::size_t index);
+
+/// These give up on what is not modelled, such as a partial edge in a capture.
 Nodes nodes_of(Context& context, const cudaGraphNode_t* nodes, const cudaGraphEdgeData* edges,
                std::size_t count);
 void require_device_pool(Context& context, const cudaMemPoolProps& properties);

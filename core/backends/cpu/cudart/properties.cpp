@@ -37,6 +37,28 @@ cudaDeviceProp properties() {
   set(is.textureAlignment, cudaDevAttrTextureAlignment);
   set(is.texturePitchAlignment, cudaDevAttrTexturePitchAlignment);
   set(is.surfaceAlignment, cudaDevAttrSurfaceAlignment);
+  const auto set_sizes = [](auto& sizes, cudaDeviceAttr width) {
+    for (unsigned axis = 0; axis < std::size(sizes); ++axis) sizes[axis] = device_attribute(width + axis);
+  };
+  set(is.maxTexture1D, cudaDevAttrMaxTexture1DWidth);
+  set(is.maxTexture1DMipmap, cudaDevAttrMaxTexture1DMipmappedWidth);
+  set(is.maxTextureCubemap, cudaDevAttrMaxTextureCubemapWidth);
+  set(is.maxSurface1D, cudaDevAttrMaxSurface1DWidth);
+  set(is.maxSurfaceCubemap, cudaDevAttrMaxSurfaceCubemapWidth);
+  set_sizes(is.maxTexture2D, cudaDevAttrMaxTexture2DWidth);
+  set_sizes(is.maxTexture2DMipmap, cudaDevAttrMaxTexture2DMipmappedWidth);
+  set_sizes(is.maxTexture2DLinear, cudaDevAttrMaxTexture2DLinearWidth);
+  set_sizes(is.maxTexture2DGather, cudaDevAttrMaxTexture2DGatherWidth);
+  set_sizes(is.maxTexture3D, cudaDevAttrMaxTexture3DWidth);
+  set_sizes(is.maxTexture3DAlt, cudaDevAttrMaxTexture3DWidthAlt);
+  set_sizes(is.maxTexture1DLayered, cudaDevAttrMaxTexture1DLayeredWidth);
+  set_sizes(is.maxTexture2DLayered, cudaDevAttrMaxTexture2DLayeredWidth);
+  set_sizes(is.maxTextureCubemapLayered, cudaDevAttrMaxTextureCubemapLayeredWidth);
+  set_sizes(is.maxSurface2D, cudaDevAttrMaxSurface2DWidth);
+  set_sizes(is.maxSurface3D, cudaDevAttrMaxSurface3DWidth);
+  set_sizes(is.maxSurface1DLayered, cudaDevAttrMaxSurface1DLayeredWidth);
+  set_sizes(is.maxSurface2DLayered, cudaDevAttrMaxSurface2DLayeredWidth);
+  set_sizes(is.maxSurfaceCubemapLayered, cudaDevAttrMaxSurfaceCubemapLayeredWidth);
   set(is.memoryBusWidth, cudaDevAttrGlobalMemoryBusWidth);
   set(is.l2CacheSize, cudaDevAttrL2CacheSize);
   set(is.persistingL2CacheMaxSize, cudaDevAttrMaxPersistingL2CacheSize);

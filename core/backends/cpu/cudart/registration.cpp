@@ -70,7 +70,9 @@ FunctionId function_of(Context& context, const void* kernel) {
   }
   if (symbol->function == FunctionId{}) {
     bind_managed_variables(context, registry().binaries.at(symbol->module));
-    const auto function = context.modules.find_function(symbol->module, symbol->name);
+    const auto function = context.reporter.outlives_gaps()
+                              ? context.modules.find_function_or_machine_code(symbol->module, symbol->name)
+                              : context.modules.find_function(symbol->module, symbol->name);
     if (!function) context.modules.report_no_ptx(symbol->module, symbol->name);
     symbol->function = *function;
   }

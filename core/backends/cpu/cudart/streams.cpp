@@ -117,6 +117,15 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
   });
 }
 
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
+                                          const cudaGraphNode_t* after, const cudaGraphEdgeData* edges,
+                                          size_t count, cudaStreamCaptureMode mode) {
+  return api([&](Context& context) {
+    context.streams.begin_capture(stream_at(context, stream), capture_mode(mode), id_of(graph),
+                                  nodes_of(context, after, edges, count));
+  });
+}
+
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return api([&](Context& context) {
     give_if_wanted(graph, nullptr);

@@ -17,10 +17,9 @@ namespace heisen::cudart12 {
 namespace {
 
 /// They differ, and the back end lacks them anyway. Listed, they stay gaps when it gains CUDA 13's.
-constexpr std::array<std::string_view, 10> prefixes_of_gaps = {
-    "cudaMemcpyBatchAsync", "cudaMemcpy3DBatchAsync", "cudaCreateTextureObject", "cudaCreateSurfaceObject",
-    "cudaGetTextureObject", "cudaGetSurfaceObject",   "cudaImportExternal",      "cudaExternalMemory",
-    "cudaSignalExternal",   "cudaWaitExternal"};
+constexpr std::array<std::string_view, 6> prefixes_of_gaps = {
+    "cudaMemcpyBatchAsync", "cudaMemcpy3DBatchAsync", "cudaImportExternal",
+    "cudaExternalMemory",   "cudaSignalExternal",     "cudaWaitExternal"};
 
 template <int version>
 cudaError_t get_version(int* result) {
@@ -35,6 +34,37 @@ cudaError_t get_pointer_attributes(void* result, const void* pointer) {
   const cudaError_t error = cudaPointerGetAttributes(result != nullptr ? &is : nullptr, pointer);
   if (error == cudaSuccess)
     std::memcpy(result, &is, offsetof(cudaPointerAttributes, hostPointer) + sizeof is.hostPointer);
+  return error;
+}
+
+/// And to the ends of these two.
+template <class Description>
+constexpr std::size_t older_bytes = offsetof(cudaResourceDesc, res) + sizeof(cudaResourceDesc{}.res.pitch2D);
+template <>
+constexpr std::size_t older_bytes<cudaResourceViewDesc> = offsetof(cudaResourceViewDesc, lastLayer) +
+                                                          sizeof(unsigned);
+
+template <class Description>
+const Description* lengthened(const void* older, Description&& room) {
+  return older != nullptr ? static_cast<Description*>(std::memcpy(&room, older, older_bytes<Description>))
+                          : nullptr;
+}
+
+cudaError_t create_older_texture(cudaTextureObject_t* texture, const void* resource,
+                                 const cudaTextureDesc* sampling, const void* view) {
+  return cudaCreateTextureObject(texture, lengthened(resource, cudaResourceDesc{}), sampling,
+                                 lengthened(view, cudaResourceViewDesc{}));
+}
+
+cudaError_t create_older_surface(cudaSurfaceObject_t* surface, const void* resource) {
+  return cudaCreateSurfaceObject(surface, lengthened(resource, cudaResourceDesc{}));
+}
+
+template <class Description, cudaError_t (*get)(Description*, cudaTextureObject_t)>
+cudaError_t get_older_description(void* result, cudaTextureObject_t object) {
+  Description is{};
+  const cudaError_t error = get(result != nullptr ? &is : nullptr, object);
+  if (error == cudaSuccess) std::memcpy(result, &is, older_bytes<Description>);
   return error;
 }
 
@@ -119,6 +149,14 @@ class Differences {
     add<get_properties>("cudaGetDeviceProperties");
     add<get_properties>("cudaGetDeviceProperties_v2");
     add<get_pointer_attributes>("cudaPointerGetAttributes");
+    add<create_older_texture>("cudaCreateTextureObject");
+    add<create_older_surface>("cudaCreateSurfaceObject");
+    add<get_older_description<cudaResourceDesc, cudaGetTextureObjectResourceDesc>>(
+        "cudaGetTextureObjectResourceDesc");
+    add<get_older_description<cudaResourceDesc, cudaGetSurfaceObjectResourceDesc>>(
+        "cudaGetSurfaceObjectResourceDesc");
+    add<get_older_description<cudaResourceViewDesc, cudaGetTextureObjectResourceViewDesc>>(
+        "cudaGetTextureObjectResourceViewDesc");
     add_on_stream<launch_shaped<cudaLaunchKernel, const void*>>("cudaLaunchKernel");
     add_on_stream<launch_shaped<__cudaLaunchKernel, cudaKernel_t>>("__cudaLaunchKernel");
 

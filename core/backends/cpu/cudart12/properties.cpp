@@ -45,6 +45,7 @@ struct DroppedField {
 constexpr std::array dropped_fields = {
     DroppedField{348, cudaDevAttrClockRate},
     DroppedField{384, cudaDevAttrGpuOverlap},
+    DroppedField{416, cudaDevAttrMaxTexture1DLinearWidth},
     DroppedField{608, cudaDevAttrMemoryClockRate},
     DroppedField{668, cudaDevAttrSingleToDoublePrecisionPerfRatio},
 };

@@ -92,14 +92,19 @@ class DetectorList final : public cpu::Observer {
     HEISEN_TELL_EACH(grid_started(grid, memory));
   }
   void grid_ended(const cpu::Grid& grid) override { HEISEN_TELL_EACH(grid_ended(grid)); }
+  void launch_lost(cpu::Task& task, cpu::GlobalMemory& memory) override {
+    HEISEN_TELL_EACH(launch_lost(task, memory));
+  }
   void block_started(cpu::Block& block) override { HEISEN_TELL_EACH(block_started(block)); }
   void block_ending(const Step& step) override { HEISEN_TELL_EACH(block_ending(step)); }
   void step(const Step& step) override { HEISEN_TELL_EACH(step(step)); }
   void access(const cpu::Access& access) override { HEISEN_TELL_EACH(access(access)); }
+  void texel_access(const cpu::TexelAccess& access) override { HEISEN_TELL_EACH(texel_access(access)); }
   void exchange(const cpu::Exchange& exchange) override { HEISEN_TELL_EACH(exchange(exchange)); }
   void frame_opened(cpu::Warp& warp, cpu::Frame& frame) override {
     HEISEN_TELL_EACH(frame_opened(warp, frame));
   }
+  void stack_grown(const Span& span) override { HEISEN_TELL_EACH(stack_grown(span)); }
   void passed(cpu::Warp& warp, cpu::LaneMask lanes, cpu::Frame& to, const cpu::Passed& target,
               cpu::Frame& from, const cpu::Passed& source) override {
     HEISEN_TELL_EACH(passed(warp, lanes, to, target, from, source));
@@ -107,6 +112,12 @@ class DetectorList final : public cpu::Observer {
   void printing(const Step& step, const Span& span) override { HEISEN_TELL_EACH(printing(step, span)); }
   void heap_freeing(const Step& step, cpu::Allocation& allocation) override {
     HEISEN_TELL_EACH(heap_freeing(step, allocation));
+  }
+  void child_made(const Step& step, cpu::Task& child, std::span<const cpu::Ticket> after) override {
+    HEISEN_TELL_EACH(child_made(step, child, after));
+  }
+  void handing_over(const Step& step, const Span& span) override {
+    HEISEN_TELL_EACH(handing_over(step, span));
   }
   void discarding(const Step& step, const Span& span) override { HEISEN_TELL_EACH(discarding(step, span)); }
   void fence(const Step& step) override { HEISEN_TELL_EACH(fence(step)); }

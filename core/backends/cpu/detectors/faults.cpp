@@ -14,7 +14,12 @@ using Cause = cpu::Fault::Cause;
 
 Kind kind_of(Cause cause) {
   switch (cause) {
+    case Cause::misaligned_in_surface:
     case Cause::misaligned: return Kind::misaligned_access;
+    case Cause::launch_refused:
+    case Cause::too_many_launches:
+    case Cause::foreign_handle: return Kind::launch_error;
+    case Cause::destroyed_object:
     case Cause::freed_memory:
     case Cause::double_free:
     case Cause::not_from_malloc: return Kind::use_after_free;
@@ -31,6 +36,9 @@ Kind kind_of(Cause cause) {
     case Cause::read_only:
     case Cause::wrong_space:
     case Cause::foreign_memory:
+    case Cause::outside_surface:
+    case Cause::wrong_geometry:
+    case Cause::private_pointer:
     case Cause::stack_overflow: return Kind::out_of_bounds;
     default: return Kind::crash;
   }
@@ -44,6 +52,8 @@ Act act_of(const cpu::Fault& fault) {
   if (fault.cause == Cause::barrier_misused || fault.cause == Cause::mbarrier_misused ||
       fault.cause == Cause::bytes_not_expected || fault.cause == Cause::cluster_barrier_misused)
     return Act::barrier;
+  if (fault.cause == Cause::destroyed_object || fault.cause == Cause::wrong_geometry) return Act::use;
+  if (kind_of(fault.cause) == Kind::launch_error || fault.cause == Cause::private_pointer) return Act::launch;
   if (fault.bytes == 0) return Act::fault;
   return fault.step.op.code == cpu::Code::atomic ? Act::atomic : fault.writes ? Act::write : Act::read;
 }
@@ -138,6 +148,8 @@ void describe(const cpu::Fault& fault, Diagnosis& finding) {
                    FaultAdvice::shared_is_per_block);
       return say(name_access(fault) + " in another thread's local memory", FaultAdvice::local_is_per_thread);
     case Cause::stack_overflow:
+      if (fault.step.op.code == cpu::Code::stack)
+        return say("alloca that no thread's stack could hold", FaultAdvice::alloca_too_large);
       return say("call that overflows the thread's stack", FaultAdvice::recursion_too_deep);
     case Cause::bad_function_pointer:
       return say("in a call through a pointer that leads to no device function",
@@ -168,6 +180,26 @@ void describe(const cpu::Fault& fault, Diagnosis& finding) {
     case Cause::cluster_barrier_misused:
       return say("at the cluster's barrier, where a thread " + fault.detail,
                  FaultAdvice::arrive_and_wait_in_turn);
+    case Cause::destroyed_object:
+      return say(fmt::format("of a {} object that was destroyed", fault.detail),
+                 FaultAdvice::destroy_object_after_use);
+    case Cause::not_an_object:
+      return say(fmt::format("on a handle that is no {} object", fault.detail),
+                 FaultAdvice::create_object_first);
+    case Cause::wrong_geometry:
+      return say("access by an instruction " + fault.detail, FaultAdvice::match_geometry);
+    case Cause::outside_surface:
+      return say(name_access(fault) + " " + fault.detail, FaultAdvice::surface_counts_bytes);
+    case Cause::misaligned_in_surface:
+      return say(name_access(fault) + " " + fault.detail, FaultAdvice::surface_counts_bytes);
+    case Cause::launch_refused:
+      return say("in device code: " + fault.detail, FaultAdvice::check_device_launch);
+    case Cause::too_many_launches:
+      return say("in device code: " + fault.detail, FaultAdvice::raise_pending_launches);
+    case Cause::foreign_handle:
+      return say("in device code: " + fault.detail, FaultAdvice::handles_are_per_grid);
+    case Cause::private_pointer:
+      return say("pointer to " + fault.detail, FaultAdvice::give_child_global_memory);
     case Cause::bad_operand: return say("because " + fault.detail, FaultAdvice::illegal_instruction);
     case Cause::trap: return say("on a trap instruction", FaultAdvice::trapped);
   }
@@ -185,7 +217,11 @@ void FaultDetector::note_expectation(const cpu::Access& access) {
 
 void FaultDetector::fault(const cpu::Fault& fault) {
   m_sightings.sight(
-      {kind_of(fault.cause), Severity::error, fault.step.site(), {}, static_cast<std::uint64_t>(fault.cause)},
+      {kind_of(fault.cause),
+       fault.cause == Cause::too_many_launches ? Severity::warning : Severity::error,
+       fault.step.site(),
+       {},
+       static_cast<std::uint64_t>(fault.cause)},
       [&](Diagnosis& finding) {
         describe(fault, finding);
         finding.locations.push_back(locate_step(fault.step, act_of(fault)));

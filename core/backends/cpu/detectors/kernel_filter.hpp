@@ -13,6 +13,8 @@ class KernelFilter final : public Detector {
     // A launch that a filter leaves out is still followed, so that what it writes counts as written.
     grid.observed = m_settings.checks;
     if (grid.observed) grid.scrutiny = grid.task.submission.scrutiny;
+    // The context counts the host's launches.
+    if (grid.task.nesting && grid.task.submission.scrutiny == cpu::Scrutiny::full) m_sightings.count_launch();
   }
 };
 

@@ -50,6 +50,14 @@ class Sightings {
     if (notice()) m_journal.add(std::move(gap));
   }
   bool knows(const Diagnosis& finding) const { return m_journal.knows(finding); }
+  void mislead_host() { m_journal.mislead_host(); }
+  void count_launch() { ++m_journal.totals.launches; }
+  bool is_host_misled() const { return m_journal.times_host_was_misled() != 0; }
+  /// The program's status and output say nothing any more.
+  void excuse_program() {
+    m_journal.totals.ended_program = true;
+    m_journal.flush();
+  }
   /// For when the journal starts anew.
   void clear() { m_index.clear(); }
 

@@ -38,7 +38,9 @@ Spot locate_site(const cpu::Site& site, const cpu::Task* launch, Act act) {
     return frame.line != 0 && !findings::is_library_file(*frame.file);
   });
   Spot location;
-  if (line == lines.end() && !lines.empty()) {
+  if (line == lines.end() && launch != nullptr && launch->is_launched_by_thread()) {
+    location = locate_site(launch->nesting->site, nullptr, act);
+  } else if (line == lines.end() && !lines.empty()) {
     if (launch != nullptr) location = launch->submission.call.stack.user_line();
     if (location.file.empty()) line = lines.begin();
   }
@@ -70,6 +72,11 @@ Spot locate_call(const cpu::HostCall& call, Act act) {
 }
 
 Spot locate_launch(const cpu::Task& launch) {
+  if (launch.is_launched_by_thread()) {
+    Spot location = locate_origin({.site = launch.nesting->site}, Act::launch);
+    location.kernel = findings::short_name(launch_of(launch).kernel->info.name);
+    return location;
+  }
   return launch.submission.call.stack.spot(Act::launch,
                                            findings::short_name(launch_of(launch).kernel->info.name));
 }

@@ -29,7 +29,8 @@ struct Machine {
   }
 
   std::optional<std::uint64_t> try_shortcut(Task& task, std::uint64_t seed) {
-    if (!shortcut || !will_acknowledge || tasks.has_early_starts() || tasks.has_work_beside(task))
+    if (!shortcut || !will_acknowledge || task.nesting || tasks.has_early_starts() ||
+        tasks.has_work_beside(task))
       return std::nullopt;
     const std::uint64_t budget = settings.step_budget;
     return shortcut({task, environment.launches_started, memory, seed,
@@ -91,6 +92,11 @@ void Device::configure(const protocol::BackendSettings& settings) {
 
 void Device::set_pulse(Pulse pulse) { m_machine->pulse = std::move(pulse); }
 void Device::set_shortcut(Shortcut shortcut) { m_machine->shortcut = std::move(shortcut); }
+void Device::outlive_gaps(bool outlives) { m_machine->environment.outlives_gaps = outlives; }
+
+void Device::set_facts(DeviceFacts facts) { m_machine->environment.facts = std::move(facts); }
+
+std::uint64_t Device::id_of(const Ticket& ticket) { return ticket->id; }
 
 Program& Device::load(std::vector<ptx::Module> modules) {
   return m_machine->programs.emplace_back(std::move(modules), m_machine->memory);

@@ -63,6 +63,9 @@ class Device {
   /// Takes the seed, policy and step budget, and starts the schedule, the garbage, the device clock and
   /// the budget afresh. Call it while idle.
   void configure(const protocol::BackendSettings& settings);
+  /// Whether a launch that cannot be executed is dropped, and does not halt the device.
+  void outlive_gaps(bool outlives);
+  void set_facts(DeviceFacts facts);
 
   void set_pulse(Pulse pulse);
   void set_shortcut(Shortcut shortcut);
@@ -120,6 +123,7 @@ class Device {
   /// first query about such work may well come too early.
   bool doubt(const Ticket& ticket);
   static bool has_ended(const Ticket& ticket);
+  static std::uint64_t id_of(const Ticket& ticket);
   /// When it ended, on the device's clock.
   static std::uint64_t end_nanoseconds(const Ticket& ticket);
   bool has_unfinished_work() const;

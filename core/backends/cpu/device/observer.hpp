@@ -43,6 +43,16 @@ struct Access : Step {
   bool is_left_to_claims() const { return region.space == Space::global && grid().in_parallel; }
 };
 
+/// One lane's texture fetch, or its load or store on a surface. Channel n goes with the n-th of the op's
+/// results, or of its values.
+struct TexelAccess : Step {
+  std::span<const Span> texels;  ///< One that is not read from memory has no region.
+  unsigned channel_bytes = 0;
+  bool copies_bits = false;  ///< It neither blends nor converts.
+  const std::byte* stored = nullptr;
+  std::optional<unsigned> gathered_channel{};  ///< Result n is then that channel of texel n.
+};
+
 /// A shuffle, vote, match, reduction or election, which lanes may reach by different instructions.
 struct Exchange {
   Warp& warp;
@@ -107,6 +117,15 @@ struct Fault {
     bad_tensor_copy,
     warpgroup_misused,
     cluster_barrier_misused,
+    destroyed_object,  ///< A texture or a surface, as the detail says.
+    not_an_object,
+    wrong_geometry,
+    outside_surface,
+    misaligned_in_surface,
+    launch_refused,  ///< A call of the device runtime failed, and the kernel never asks.
+    too_many_launches,
+    private_pointer,  ///< A child is given local or shared memory.
+    foreign_handle,   ///< A stream or an event that the grid has not created.
   };
   Cause cause = Cause::trap;
   Step step;  ///< Its first lane is the one at fault.
@@ -176,8 +195,10 @@ class Observer {
   /// Before a stream-ordered free takes the memory.
   virtual void releasing(Task&, Allocation&) {}
   virtual void grid_started(Grid&, const GlobalMemory&) {}
-  /// Only when all its threads have ended.
+  /// Only when all its threads have ended, or been dropped.
   virtual void grid_ended(const Grid&) {}
+  /// A launch is skipped or dropped, so whatever it could write may hold anything.
+  virtual void launch_lost(Task&, GlobalMemory&) {}
 
   // All that follow fire only in an observed grid.
   virtual void block_started(Block&) {}
@@ -187,15 +208,23 @@ class Observer {
   virtual void step(const Step&) {}
   /// Before the access takes effect; but after an atomic has.
   virtual void access(const Access&) {}
+  /// Before it takes effect.
+  virtual void texel_access(const TexelAccess&) {}
   /// In a traced warp, and whenever a shuffle reads an absent lane.
   virtual void exchange(const Exchange&) {}
 
   /// Before the arguments arrive.
   virtual void frame_opened(Warp&, Frame&) {}
+  /// Bytes of the warp's stacks that alloca has just given to one lane.
+  virtual void stack_grown(const Span&) {}
   /// An argument or a result moves between frames.
   virtual void passed(Warp&, LaneMask, Frame& /*to*/, const Passed&, Frame& /*from*/, const Passed&) {}
   virtual void printing(const Step&, const Span&) {}
   virtual void heap_freeing(const Step&, Allocation&) {}
+  /// One lane gives its grid a child, which is to follow those siblings. Some may be null.
+  virtual void child_made(const Step&, Task& /*child*/, std::span<const Ticket> /*after*/) {}
+  /// One lane hands a value in memory to the device runtime: a child's argument, or a size.
+  virtual void handing_over(const Step&, const Span&) {}
   /// One lane's discard, a weak write of indeterminate bytes, before it takes effect.
   virtual void discarding(const Step&, const Span&) {}
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -76,6 +77,10 @@ struct Launch {
   bool starts_early = false;
   Extent cluster{1, 1, 1};     ///< In blocks. It divides the grid.
   bool names_cluster = false;  ///< The launch or its kernel has given that size.
+  bool is_skipped = false;     ///< It cannot be executed, and only leaves what it may write unknown.
+  /// The ids of launches in other queues that it may begin beside, as `starts_early` does beside the one
+  /// ahead.
+  std::vector<std::uint64_t> overtakes{};
 
   /// If any, only these clusters run, in this order. Blocks are then numbered by their place here.
   std::vector<std::uint64_t> chosen_clusters{};
@@ -143,7 +148,35 @@ struct Computation {
 /// Does nothing but take its place in the order: an event's record, or a wait for one.
 struct Marker {};
 
-using Work = std::variant<Marker, Launch, Copy, Fill, Acquire, Release, HostFunction, Computation>;
+struct BodyPart;
+using Body = std::vector<BodyPart>;
+
+/// A graph's conditional node. It reads its condition when its turn comes.
+struct Conditional {
+  static constexpr const char* condition_name = "a graph's condition";
+
+  /// The numbers are CUDA's.
+  enum class Kind : std::uint8_t { if_else, loop, cases };
+  Kind kind = Kind::if_else;
+  Address condition = 0;  ///< Of a word in device memory.
+  std::shared_ptr<const std::vector<Body>> bodies{};
+};
+
+using Work =
+    std::variant<Marker, Launch, Copy, Fill, Acquire, Release, HostFunction, Computation, Conditional>;
+
+struct BodyPart {
+  Work work{};
+  std::uint64_t queue = 0;  ///< One that only this body uses.
+  HostCall call{};
+  std::vector<std::size_t> after{};  ///< Earlier parts, among them the last of its queue.
+};
+
+/// What the device runtime asks of the host's, by CUDA's numbers. An answer is empty if the number means
+/// nothing.
+struct DeviceFacts {
+  std::function<std::optional<std::uint64_t>(unsigned)> attribute{}, limit{};
+};
 
 /// How closely the checks look at a piece of work.
 enum class Scrutiny : std::uint8_t {

@@ -32,6 +32,9 @@ CUresult result_of(int error) {
   switch (static_cast<Error>(error)) {
     case Error::invalid_configuration:
     case Error::invalid_pitch:
+    case Error::invalid_channel_format:
+    case Error::invalid_filter_setting:
+    case Error::invalid_norm_setting:
     case Error::invalid_copy_direction: return CUDA_ERROR_INVALID_VALUE;
     case Error::invalid_device_function: return CUDA_ERROR_INVALID_HANDLE;
     default: return static_cast<CUresult>(error);

@@ -6,8 +6,8 @@
 
 namespace heisen::driver {
 
-/// Takes a CUDA_MEMCPY2D, CUDA_MEMCPY3D or CUDA_MEMCPY3D_PEER. What it cannot say, such as an array, it
-/// leaves null, which the runtime refuses.
+/// Takes a CUDA_MEMCPY2D, CUDA_MEMCPY3D or CUDA_MEMCPY3D_PEER. Its widths count bytes, in an array too.
+/// What it cannot say it leaves null, which the runtime refuses.
 template <class Copy>
 cudaMemcpy3DParms box_of(const Copy* given) {
   cudaMemcpy3DParms box{};
@@ -19,6 +19,10 @@ cudaMemcpy3DParms box_of(const Copy* given) {
   };
   box.srcPtr = {start(given->srcMemoryType, given->srcHost, given->srcDevice), given->srcPitch, 0, 0};
   box.dstPtr = {start(given->dstMemoryType, given->dstHost, given->dstDevice), given->dstPitch, 0, 0};
+  if (given->srcMemoryType == CU_MEMORYTYPE_ARRAY)
+    box.srcArray = reinterpret_cast<cudaArray_t>(given->srcArray);
+  if (given->dstMemoryType == CU_MEMORYTYPE_ARRAY)
+    box.dstArray = reinterpret_cast<cudaArray_t>(given->dstArray);
   box.srcPos = {given->srcXInBytes, given->srcY, 0};
   box.dstPos = {given->dstXInBytes, given->dstY, 0};
   box.extent = {given->WidthInBytes, given->Height, 1};

@@ -47,6 +47,11 @@ CUresult cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode
   return twin(cudaGraphAddEmptyNode)(node, graph, after, count);
 }
 
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph,
+                                        CUcontext /*context*/, unsigned initial, unsigned flags) {
+  return twin(cudaGraphConditionalHandleCreate)(handle, graph, initial, flags);
+}
+
 CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count,
                                   CUgraph child) {
   return twin(cudaGraphAddChildGraphNode)(node, graph, after, count, child);

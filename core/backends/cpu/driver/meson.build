@@ -19,6 +19,7 @@ driver_sources = files(
   'runtime_libraries.cpp',
   'streams.cpp',
   'tensor_maps.cpp',
+  'textures.cpp',
   'transfers.cpp',
   'virtual_memory.cpp',
 )

@@ -48,6 +48,11 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   return twin(cudaStreamBeginCapture)(stream, mode);
 }
 
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode* after,
+                                     const CUgraphEdgeData* edges, size_t count, CUstreamCaptureMode mode) {
+  return twin(cudaStreamBeginCaptureToGraph)(stream, graph, after, edges, count, mode);
+}
+
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   return twin(cudaStreamEndCapture)(stream, graph);
 }

@@ -23,7 +23,7 @@ void expect_only(const std::string& name, const std::set<int>& accepted, const s
 }  // namespace
 
 TEST_CASE("every attribute is consumed, known to change nothing, refused or a gap") {
-  expect_only("launch_attribute", {0, 1, 2, 3, 4, 5, 6, 8, 14, 16}, {});
+  expect_only("launch_attribute", {0, 1, 2, 3, 4, 5, 6, 8, 14, 16}, {7, 12});
   expect_only("node_attribute", {0, 1, 2, 3, 4, 5, 8, 14, 16}, {6});
   expect_only("stream_attribute", {1, 3, 8, 16}, {0, 2, 4, 5, 6, 7, 11, 12, 13, 14});
   expect_only("function_attribute", {8, 9, 11, 12, 13, 14, 15}, {0, 1, 2, 3, 4, 5, 6, 7, 10});
@@ -33,7 +33,6 @@ TEST_CASE("a kernel that may start early is clean only if it waits") {
   expect_clean(run({"requests", "dependent_launch", "fixed"}));
   const Report report = run({"requests", "dependent_launch"}).report;
   CHECK(report.findings.size() + report.gaps.size() > 0);
-  CHECK(any_contains(run({"requests", "programmatic_edge"}).report.gaps, "not full dependencies"));
 }
 
 TEST_CASE("a cluster must divide its grid, and be small enough") {

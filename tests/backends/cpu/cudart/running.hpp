@@ -87,6 +87,13 @@ struct Hazards {
   /// Returns the finding's message.
   std::string expect(const std::string& name, Kind kind, Severity severity = Severity::error,
                      const protocol::BackendSettings& settings = {}) const {
+    return expect_at(name, name, kind, severity, settings);
+  }
+
+  /// For cases that share a line, whose comment is `mark`.
+  std::string expect_at(const std::string& mark, const std::string& name, Kind kind,
+                        Severity severity = Severity::error,
+                        const protocol::BackendSettings& settings = {}) const {
     INFO(program, " ", name);
     expect_clean(run({program, name, "fixed"}, settings));
     const Report report = run({program, name}, settings).report;
@@ -97,7 +104,7 @@ struct Hazards {
     CHECK(to_string(finding.kind) == to_string(kind));
     CHECK(finding.severity == severity);
     CHECK(std::ranges::any_of(finding.locations, [&](const Location& location) {
-      return location.file.ends_with(source) && location.line == marked_line(name);
+      return location.file.ends_with(source) && location.line == marked_line(mark);
     }));
     return finding.message;
   }

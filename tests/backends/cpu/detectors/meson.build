@@ -2,7 +2,8 @@ hopper_only = '-gencode=arch=compute_90a,code=compute_90a'
 rule_programs = [custom_target('ring-gemm', input: 'ring_gemm.cu', output: 'ring_gemm', depend_files: 'rules/hopper.cuh',
   command: [compile_program, nvcc_werror, hopper_only, '-lineinfo'])]
 foreach name : ['block_races', 'bounds', 'clusters', 'grid_races', 'locks', 'matrices', 'misuse', 'padding',
-    'progress', 'retry_loops', 'strong_accesses', 'tensor_copies', 'time_limits', 'values', 'warpgroups']
+    'progress', 'retry_loops', 'stacks_and_wide_words', 'strong_accesses', 'tensor_copies', 'time_limits', 'values',
+    'warpgroups']
   # Before sm_90, the toolkit's own atomicAdd for bfloat16 is a retry loop.
   architecture = name == 'retry_loops' ? '-arch=compute_80' : '-arch=compute_90'
   if name in ['clusters', 'tensor_copies', 'warpgroups']

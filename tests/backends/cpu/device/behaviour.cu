@@ -40,7 +40,7 @@ __global__ void touch_few(char* huge) {
   if (blockIdx.x % 4096 == 0 && threadIdx.x == 0) huge[std::size_t{blockIdx.x} << 16] = 1;
 }
 
-__global__ void use_texture(cudaTextureObject_t texture, float* out) { *out = tex1Dfetch<float>(texture, 0); }
+__global__ void read_counter(int* out) { asm volatile("mov.u32 %0, %%pm0;" : "=r"(*out)); }
 
 template <class T>
 T* allocate(std::size_t count) {
@@ -56,7 +56,7 @@ int main(int, char** argv) {
   if (name == "read-too-early") read_too_early<<<1, 64>>>(result);
   if (name == "garbage") fold<<<1, 1>>>(allocate<int>(16), result);
   if (name == "never-end") never_end<<<1, 1>>>(result);
-  if (name == "texture") use_texture<<<1, 1>>>(0, allocate<float>(1));
+  if (name == "counter") read_counter<<<1, 1>>>(result);
   if (name == "heap") {
     for (const int value : {42, 7}) swap_with_heap<<<1, 1>>>(value, result);
   }

@@ -57,6 +57,10 @@ const char* const known_forms = R"(
   wgmma.fence.sync.aligned;  wgmma.commit_group.sync.aligned;  wgmma.wait_group.sync.aligned 1;
   wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {r, r}, d, d, p, 1, -1, 0, 1;
   wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8 {r, r, r, r}, {r, r, r, r}, d, 1;
+  alloca.u64 d, d, 16;  stacksave.u64 d;  stackrestore.u64 d;
+  ld.global.b128 q, [d];  st.relaxed.sys.b128 [d], q;  atom.cas.b128 q, [d], q, q;  mov.b128 {d, d}, q;
+  tex.level.a2d.v4.f32.f32 {r, r, r, r}, [d, {r, r, r, r}], r;  tld4.g.2d.v4.u32.f32 {r, r, r, r}|p, [d, {r, r}];
+  suld.b.1d.v2.b32.zero {r, r}, [d, {r}];  sust.b.3d.wb.b64.trap [d, {r, r, r, r}], {d};  txq.width.b32 r, [d];
   add.s32 r, r, r;  fma.rn.ftz.f32 r, r, r, r;  cvt.rzi.s32.f32 r, r;  setp.lt.u64 p, d, d;  mov.b64 d, {r, r};
 )";
 
@@ -73,6 +77,7 @@ const char* const unmodelled_forms = R"(
   mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {r, r, r, r}, {r, r}, {r, r}, {r, r, r, r};
   mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r, r}, {r, r}, {r, r}, {r, r}, r, 0;
   wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64 {d, d}, {d}, {d}, {d, d};
+  sured.b.add.1d.u32.trap [d, {r}], r;  tex.2dms.v4.f32.s32 {r, r, r, r}, [d, {r, r, r, r}];  txq.array_size.b32 r, [d];
   mov.u32 r, %pm0;  mov.u32 r, %envreg3;  mov.u32 r, %aggr_smem_size;
 )";
 
@@ -87,8 +92,8 @@ ptx::Module module_with(const std::string& directives = "", const std::string& i
                         const std::string& body = "") {
   return ptx::parse(".version 9.0 .target sm_90 .address_size 64 " + items +
                     " .func callee() { ret; } .entry k(.param .u64 given) " + directives +
-                    " { .reg .b32 r; .reg .b64 d; .reg .pred p; targets: .branchtargets end; " + body +
-                    " end: }");
+                    " { .reg .b32 r; .reg .b64 d; .reg .b128 q; .reg .pred p; targets: .branchtargets end; " +
+                    body + " end: }");
 }
 
 /// All that an op can do differently.

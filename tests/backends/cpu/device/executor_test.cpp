@@ -74,9 +74,9 @@ TEST_CASE("the step budget ends a kernel that never would") {
 }
 
 TEST_CASE("an unsupported instruction is named with its line, and only when it runs") {
-  const Result result = check_program(options_for("texture"));
+  const Result result = check_program(options_for("counter"));
   CHECK(result.verdict == Verdict::inconclusive);
-  CHECK(contains(result.gaps.at(0), "tex.1d"));
+  CHECK(contains(result.gaps.at(0), "%pm0"));
   CHECK(contains(result.gaps.at(0), "behaviour.cu:"));
   CHECK(check_program(options_for("increment")).gaps.empty());
 }

@@ -339,6 +339,29 @@ void arrays() {
   const CUDA_ARRAY_DESCRIPTOR shape{4, 4, CU_AD_FORMAT_FLOAT, 1};
   CUarray array = nullptr;
   CU(cuArrayCreate, &array, &shape);
+  const float written[2][2] = {{1, 2}, {3, 4}};
+  CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                     .srcHost = written,
+                     .srcPitch = sizeof written[0],
+                     .dstXInBytes = 8,
+                     .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                     .dstArray = array,
+                     .WidthInBytes = sizeof written[0],
+                     .Height = 2};
+  CU(cuMemcpy2D, &copy);
+  float read = 0;
+  CU(cuMemcpyAtoH, &read, array, 12, sizeof read);
+  EXPECT(read == 2);
+  const CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_ARRAY, {{array}}};
+  CUDA_TEXTURE_DESC sampling{.filterMode = CU_TR_FILTER_MODE_LINEAR, .flags = CU_TRSF_NORMALIZED_COORDINATES};
+  CUtexObject texture = 0;
+  CU(cuTexObjectCreate, &texture, &resource, &sampling, nullptr);
+  CU(cuTexObjectGetTextureDesc, &(sampling = {}), texture);
+  EXPECT(sampling.flags == CU_TRSF_NORMALIZED_COORDINATES);
+  CU(cuTexObjectDestroy, texture);
+  CU(cuArrayDestroy, array);
+  const CUDA_ARRAY_DESCRIPTOR compressed{4, 4, CU_AD_FORMAT_BC1_UNORM, 4};
+  CU(cuArrayCreate, &array, &compressed);
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ TEST_CASE("the device runtime's grid barrier orders blocks") {
 
 TEST_CASE("what the driver face cannot check is a gap by name, when it is used") {
   const Shell shell;
-  shell.refuses(check + cases + "arrays", 4, "cuArrayCreate at ");
+  shell.refuses(check + cases + "arrays", 4, "compressed, packed and video formats");
   shell.refuses(check + cases + "later", 4, "cuLogicalEndpointQuery at ");
   shell.refuses(check + cases + "without_ptx", 4, "add, which came as a cubin with no PTX");
   shell.refuses(check + cases + "two_contexts", 4, "work in two contexts at once");

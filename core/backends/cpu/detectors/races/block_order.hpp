@@ -35,6 +35,8 @@ class BlockOrder : public cpu::Attachment {
   static constexpr unsigned place = 1;
 
   void start(WarpId marker, WarpId first_warp, std::uint32_t warps, std::uint32_t stride);
+  /// All its threads know this from their start.
+  void inherit(const Clock& clock) { m_common.acquired = clock; }
 
   WarpId first_warp() const { return m_first_warp; }
   bool has_warp(WarpId warp) const { return warp - m_first_warp < m_stride; }

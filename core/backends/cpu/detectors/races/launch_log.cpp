@@ -75,6 +75,7 @@ LoggedLaunch* LaunchLog::add(const cpu::Grid& grid) {
   launch.warps_per_block = grid.warps_per_block;
   launch.blocks_per_cluster = grid.blocks_per_cluster;
   launch.stride = stride;
+  launch.overtakes_others = !grid.launch.overtakes.empty();
   m_next_warp = launch.first_warp + launch.warp_count;
   const LoggedLaunch* ahead = std::exchange(m_last_of_queue[grid.task.submission.queue], &launch);
   if (grid.launch.starts_early && ahead != nullptr && !ahead->has_successor &&

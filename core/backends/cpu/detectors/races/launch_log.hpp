@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -51,6 +52,7 @@ struct LoggedLaunch {
   std::vector<Stamp> stamps{};
   /// The marker of the first launch of its queue that a dependent launch may start beside, or else 0.
   WarpId overlapped = 0;
+  bool overtakes_others = false;      ///< See Launch::overtakes.
   bool waits_before_trigger = false;  ///< Some block does, so its own dependent overlaps no launch before it.
   bool has_successor = false;         ///< A copy or a fill has followed it in its queue.
   /// Something other than a record may come to need it: a clock, or the host's order.
@@ -70,6 +72,9 @@ struct LoggedLaunch {
 
   bool has_warp(WarpId warp) const { return warp - first_warp < warp_count; }
   bool overlaps(const LoggedLaunch& earlier) const {
+    if (overtakes_others &&
+        std::ranges::count(std::get<cpu::Launch>(task->submission.work).overtakes, earlier.task->id) != 0)
+      return true;
     return overlapped != 0 && earlier.marker >= overlapped &&
            earlier.task->submission.queue == task->submission.queue;
   }

@@ -4,6 +4,13 @@
 namespace heisen::detectors {
 namespace {
 
+/// What a child's threads know from their start: the past of the thread that launched it, and of those that
+/// launched what it waits for.
+struct Inheritance : cpu::Attachment {
+  static constexpr unsigned place = 0;
+  Clock clock;
+};
+
 /// Null where races are not checked.
 BlockOrder* find_order(const cpu::Warp& warp) { return warp.block->attachments.find<BlockOrder>(); }
 
@@ -44,6 +51,8 @@ void RaceDetector::block_started(cpu::Block& block) {
   const auto first_warp = static_cast<WarpId>(launch->first_warp + block.number * launch->stride);
   block.attachments.get<BlockOrder>().start(launch->marker, first_warp, launch->warps_per_block,
                                             launch->stride);
+  if (const auto* inheritance = block.grid->task.attachments.find<Inheritance>())
+    block.attachments.get<BlockOrder>().inherit(inheritance->clock);
   for (cpu::Region& region : block.shared) region.attachments.drop<RegionOrder>();
 }
 
@@ -72,6 +81,20 @@ void RaceDetector::grid_dependency(const cpu::Step& step) {
   if (step.op.code == cpu::Code::launch_dependents) return order->trigger_dependents(step.warp.index);
   order->await_grid(step.warp.index, step.lanes);
   launch_of(step.grid())->waits_before_trigger |= !order->has_any_triggered();
+}
+
+// A launch fences as __threadfence does.
+void RaceDetector::child_made(const cpu::Step& step, cpu::Task& child, std::span<const cpu::Ticket> after) {
+  BlockOrder* order = find_order(step.warp);
+  if (order == nullptr) return;
+  static constexpr cpu::Op launch_fence{.code = cpu::Code::fence, .order = cpu::Order::acquire_release};
+  order->fence({step.warp, step.frame, launch_fence, step.lanes});
+  launch_of(step.grid())->orders_others = true;
+  Clock& clock = child.attachments.get<Inheritance>().clock = order->release(step.warp.index, step.lanes);
+  for (const cpu::Ticket& earlier : after) {
+    if (const auto* inheritance = earlier ? earlier->attachments.find<Inheritance>() : nullptr)
+      clock.join(inheritance->clock);
+  }
 }
 
 void RaceDetector::phase_joined(const cpu::Step& step, const cpu::Phases& phases) {

@@ -75,6 +75,7 @@ class RaceDetector final : public Detector {
   void barrier_completed(cpu::Block& block, unsigned number, std::span<const cpu::Arrival> arrivals,
                          bool whole_block) override;
   void grid_dependency(const cpu::Step& step) override;
+  void child_made(const cpu::Step& step, cpu::Task& child, std::span<const cpu::Ticket> after) override;
   void phase_joined(const cpu::Step& step, const cpu::Phases& phases) override;
   void phase_completed(const cpu::Phases& phases) override;
   void phase_observed(const cpu::Step& step, const cpu::Phases& phases) override;
@@ -95,6 +96,8 @@ class RaceDetector final : public Detector {
     LoggedLaunch* launch = launch_of(access.grid());
     if (launch != nullptr && !access.is_left_to_claims() && !defer(*launch, access)) check(*launch, access);
   }
+  /// In texel_hooks.cpp.
+  void texel_access(const cpu::TexelAccess& access) override;
   void copy_issued(const cpu::Step& step, const cpu::PendingCopy& copy) override;
   void heap_freeing(const cpu::Step& step, cpu::Allocation& allocation) override;
   void discarding(const cpu::Step& step, const cpu::Span& span) override;

@@ -161,6 +161,11 @@ std::vector<Advice> advise(Kind kind, const Party& earlier, const Party& later, 
   if (kind == Kind::use_after_free) {
     return {earlier.task == later.task ? RaceAdvice::barrier_before_free : RaceAdvice::keep_use_within_life};
   }
+  const auto is_fetch = [](const Party& party) {
+    return is_code(party, cpu::Code::texture) && !party.writes && party.record.is_read_only();
+  };
+  if (kind == Kind::global_race && (is_fetch(earlier) || is_fetch(later)))
+    return {RaceAdvice::texture_of_written_data};
   const std::optional<Advice> own = advice_for(cause);
   const bool is_copy = is_code(earlier, cpu::Code::copy_async);
   if (own && !(cause == RaceCause::equal_stores && (is_copy || kind == Kind::stream_race))) return {*own};
@@ -171,6 +176,11 @@ std::vector<Advice> advise(Kind kind, const Party& earlier, const Party& later, 
     if (earlier.record.is_read_only() || later.record.is_read_only())
       advice.emplace_back(RaceAdvice::read_only_load_of_written_data);
     return advice;
+  }
+  if (earlier.task->id == later.task->id &&
+      (earlier.task->is_launched_by_thread() || later.task->is_launched_by_thread())) {
+    return {earlier.task->depth() != later.task->depth() ? RaceAdvice::child_runs_beside_parent
+                                                         : RaceAdvice::order_children};
   }
   if (starts_too_early(earlier, later)) return {RaceAdvice::wait_for_grid_ahead};
   if (is_nearly_synchronous(earlier) || is_nearly_synchronous(later)) {
@@ -191,7 +201,9 @@ std::string name_place(const cpu::Region& region, std::size_t offset, const Part
                        const Party& later) {
   std::size_t bytes = 0;
   for (const Party* party : {&earlier, &later}) {
-    const std::size_t own = party->launch != nullptr ? site_of(*party).op->element_bytes : 0;
+    const std::size_t own = party->launch != nullptr && !is_code(*party, cpu::Code::texture)
+                                ? site_of(*party).op->element_bytes
+                                : 0;
     if (own != 0 && (bytes == 0 || own < bytes)) bytes = own;
   }
   if (bytes == 0) return name_element(region, static_cast<std::int64_t>(offset), 1);

@@ -144,6 +144,7 @@ class Replay {
       case cpu::Code::load_parameter: load_parameter(op); break;
       case cpu::Code::load: load(op); break;
       case cpu::Code::call:
+      case cpu::Code::texture:
       case cpu::Code::warpgroup_product:
         return call(m_routine.calls[op.target]) ? std::optional(index + 1) : std::nullopt;
       case cpu::Code::barrier: count_barrier(op); [[fallthrough]];

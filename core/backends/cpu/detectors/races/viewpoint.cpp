@@ -16,6 +16,9 @@ bool Viewpoint::has_acquired(const LoggedLaunch& owner, Record record, unsigned 
 
 bool Viewpoint::follows_other_launch(Record record, unsigned lane) {
   const LoggedLaunch& owner = m_log.launch_of(record.warp());
+  // A child mostly reads what its parent's threads wrote, and no task that it follows shows that.
+  if (launch.task->nesting && !owner.task->precedes(*launch.task) && has_acquired(owner, record, lane))
+    return true;
   bool is_too_early =
       launch.overlaps(owner) && (record.writes() || owner.stamps[record.stamp()].after_trigger);
   if (is_too_early && order.has_awaited_grid(m_index, cpu::all_lanes)) {

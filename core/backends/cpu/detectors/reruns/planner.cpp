@@ -30,9 +30,9 @@ void RerunPlanner::grid_started(cpu::Grid& grid, const cpu::GlobalMemory& memory
 
 void RerunPlanner::grid_ended(const cpu::Grid& grid) {
   MemoryAtStart* start = grid.attachments.find<MemoryAtStart>();
-  if (start == nullptr || grid.steps > RerunPlan::most_steps) return;
+  if (start == nullptr || grid.is_dropped || grid.steps > RerunPlan::most_steps) return;
   std::uint64_t& spent = m_steps_spent[&grid.kernel];
-  RerunPlan plan{grid.task.submission, std::move(start->memory), grid.had_company, 0,
+  RerunPlan plan{grid.task.submission, std::move(start->memory), grid.had_company || grid.task.nesting, 0,
                  m_settings.seed + spent};
   for (; plan.count < most_reruns && spent < rerun_allowance; ++plan.count)
     spent += steps_for_a_copy + grid.steps;

@@ -30,7 +30,7 @@ bool reads_fresh_managed(const cpu::Access& access, unsigned lane, unsigned elem
     return cpu::is_still_fresh(access.region, access.offsets[lane] + element * op.element_bytes,
                                op.element_bytes);
   // It has changed the memory already.
-  const std::uint64_t old = access.frame.get(op.rows[0], 8 * op.element_bytes, lane);
+  const std::uint64_t old = access.frame.get(op.rows[element], 8 * op.element_bytes, lane);
   return old == (cpu::fresh_managed_word * 0x1'0000'0001ULL & low_bits(op.element_bytes == 4 ? 32 : 64));
 }
 
@@ -105,7 +105,9 @@ void Definedness::load(const cpu::Access& access) {
 
 void Definedness::write(const cpu::Access& access, unsigned lane, unsigned element, const Taint& taint) {
   const unsigned bytes = access.op.element_bytes;
-  if (!is_host_memory(&access.region)) {
+  if (is_unknown_result(taint.tag) && is_host_memory(&access.region) && !m_sightings.is_host_misled())
+    m_sightings.mislead_host();
+  if (!is_host_memory(&access.region) || is_unknown_result(taint.tag)) {
     access.region.attachments.get<MemoryShadow>(access.region.bytes, true)
         .write(access.offsets[lane] + element * bytes, bytes, taint);
   } else if (taint.bits != 0 && (is_result(taint.tag) || m_origins.is_absent_lane(taint.tag))) {
@@ -169,6 +171,19 @@ void Definedness::printing(const cpu::Step& step, const cpu::Span& span) {
   if (taint.bits == 0) return;
   if (const Tag tag = taint.tag != 0 ? taint.tag : m_origins.note_load(step, span))
     m_origins.report(tag, Use::printed, step);
+}
+
+// A child's parameters have no shadow, so they are judged here. What was only copied may be a struct's
+// padding, unless it is all of a word or two.
+void Definedness::handing_over(const cpu::Step& step, const cpu::Span& span) {
+  const MemoryShadow* shadow = span.region->attachments.find<MemoryShadow>();
+  if (shadow == nullptr || shadow->is_defined(span.offset, span.bytes)) return;
+  const bool is_scalar = span.bytes == 4 || span.bytes == 8;
+  for (std::size_t done = 0; done < span.bytes; ++done) {
+    const Tag tag = shadow->read(span.offset + done, 1).tag;
+    if (tag != 0 && (is_result(tag) || (is_scalar && done == 0)))
+      return m_origins.report(tag, Use::operand, step);
+  }
 }
 
 void Definedness::discarding(const cpu::Step& /*step*/, const cpu::Span& span) {

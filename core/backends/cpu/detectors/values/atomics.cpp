@@ -43,8 +43,24 @@ Taint after_update(const cpu::Access& access, unsigned lane, cpu::Flow flow, con
 
 }  // namespace
 
+// It only moves values. One that compares garbage hands it to its thread, which goes on to compare it too.
+void Definedness::update_wide(const cpu::Access& access) {
+  const cpu::Op& op = access.op;
+  Tag fresh = 0;
+  for (const unsigned lane : cpu::EachLane(access.lanes)) {
+    for (unsigned half = 0; half < op.elements; ++half) {
+      const Taint old = read(access, lane, half, fresh);
+      if (cpu::has_lane(access.writing, lane))
+        write(access, lane, half,
+              taint_in(access.frame, op.rows[op.row_count - op.elements + half], 64, lane));
+      put_taint(access.warp, access.frame, op.rows[half], lane, old);
+    }
+  }
+}
+
 void Definedness::update(const cpu::Access& access) {
   const cpu::Op& op = access.op;
+  if (op.code == cpu::Code::atomic && op.elements != 1) return update_wide(access);
   const unsigned bits = 8 * op.element_bytes;
   const cpu::Flow flow = op.code == cpu::Code::atomic ? flow_of_atomic(op) : cpu::Flow::mixed;
   Tag fresh = 0;

@@ -139,6 +139,7 @@ void Definedness::step(const cpu::Step& whole) {
       return require(*registers, step.with_lanes(step.lanes & ~in_arms), op.source(0), op.source_bits(0),
                      Use::branch);
     case Code::tile_product: return;
+    case Code::texture: return require_coordinates(*registers, step);
     case Code::shuffle:
       require_source(2, Use::operand);
       require_source(3, Use::operand);

@@ -42,6 +42,9 @@ class Definedness final : public Detector {
   void copying(cpu::Task& task, const cpu::Span& to, const cpu::Span& from) override;
   void filling(cpu::Task& task, const cpu::Span& span) override;
 
+  // In unknown_results.cpp.
+  void launch_lost(cpu::Task& task, cpu::GlobalMemory& memory) override;
+
   // Work that the host computes: computations.cpp.
   void reading(cpu::Task& task, const cpu::Span& span, std::span<cpu::Mark> marks) override;
   void writing(cpu::Task& task, const cpu::Span& span, std::span<const cpu::Mark> marks) override;
@@ -50,6 +53,9 @@ class Definedness final : public Detector {
   // Registers: definedness.cpp.
   void block_started(cpu::Block& block) override;
   void frame_opened(cpu::Warp& warp, cpu::Frame& frame) override;
+  void stack_grown(const cpu::Span& span) override {
+    span.region->attachments.get<MemoryShadow>(span.region->bytes, false).forget(span.offset, span.bytes);
+  }
   void passed(cpu::Warp& warp, cpu::LaneMask lanes, cpu::Frame& to, const cpu::Passed& target,
               cpu::Frame& from, const cpu::Passed& source) override;
   void fault(const cpu::Fault& fault) override;
@@ -59,9 +65,13 @@ class Definedness final : public Detector {
   // Memory: access_hooks.cpp.
   void access(const cpu::Access& access) override;
   void printing(const cpu::Step& step, const cpu::Span& span) override;
+  void handing_over(const cpu::Step& step, const cpu::Span& span) override;
   void discarding(const cpu::Step& step, const cpu::Span& span) override;
   void copy_landing(const cpu::Span& to, const cpu::Span& from) override;
   void copy_combining(const cpu::Span& to, const cpu::Span& from) override;
+
+  // In texels.cpp.
+  void texel_access(const cpu::TexelAccess& access) override;
 
   // In tile_products.cpp.
   void multiplying(const cpu::WarpgroupProduct& product) override;
@@ -79,8 +89,13 @@ class Definedness final : public Detector {
   /// Sets the tags of the rows or columns that have an undefined element.
   void find_spoilt(const cpu::Step& step, std::span<const cpu::OperandChunk> chunks, bool is_transposed,
                    std::span<Tag> tags);
+  /// In unknown_results.cpp.
+  static void make_unknown(const cpu::Span& span);
+  /// In texels.cpp.
+  void require_coordinates(RegisterShadow& registers, const cpu::Step& step);
   /// In atomics.cpp.
   void update(const cpu::Access& access);
+  void update_wide(const cpu::Access& access);
   void write(const cpu::Access& access, unsigned lane, unsigned element, const Taint& taint);
 
   Origins m_origins{m_sightings};

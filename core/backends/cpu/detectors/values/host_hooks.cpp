@@ -14,6 +14,8 @@ void Definedness::copying(cpu::Task& task, const cpu::Span& to, const cpu::Span&
   if (is_host_memory(to.region)) {
     if (task.submission.scrutiny != cpu::Scrutiny::none && from.region != nullptr)
       check_copy_to_host(m_origins, task, from);
+  } else if (is_host_memory(from.region) && m_sightings.is_host_misled()) {
+    make_unknown(to);
   } else if (from.region == nullptr) {
     MemoryShadow::define(to);
   } else {

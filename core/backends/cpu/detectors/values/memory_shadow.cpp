@@ -20,8 +20,11 @@ void for_each_piece(std::size_t offset, std::size_t bytes, std::size_t page_byte
 
 }  // namespace
 
-MemoryShadow::MemoryShadow(std::size_t bytes, bool defined)
-    : m_bytes(bytes), m_defined(bytes + slack), m_whole_pages(bytes / page_bytes + 2) {
+MemoryShadow::MemoryShadow(std::size_t bytes, bool defined, Tag unwritten)
+    : m_bytes(bytes),
+      m_unwritten(unwritten),
+      m_defined(bytes + slack),
+      m_whole_pages(bytes / page_bytes + 2) {
   if (defined) define(0, bytes);
 }
 
@@ -38,10 +41,10 @@ bool MemoryShadow::is_defined(std::size_t offset, std::size_t bytes) const {
 
 Taint MemoryShadow::read(std::size_t offset, unsigned bytes) const {
   const std::uint64_t bits = undefined_bits(offset, bytes);
-  if (bits == 0 || tags() == nullptr) return {bits};
+  if (bits == 0 || tags() == nullptr) return {bits, bits != 0 ? m_unwritten : 0};
   const Tag low = static_cast<std::uint32_t>(bits) != 0 ? tags()[offset / 4] : 0;
   const Tag high = (bits >> 32) != 0 ? tags()[offset / 4 + 1] : 0;
-  return {bits, worse(low, high)};
+  return {bits, (low | high) != 0 ? worse(low, high) : m_unwritten};
 }
 
 void MemoryShadow::write(std::size_t offset, unsigned bytes, const Taint& taint) {

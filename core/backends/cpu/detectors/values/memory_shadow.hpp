@@ -20,7 +20,8 @@ class MemoryShadow : public cpu::Attachment {
  public:
   static constexpr unsigned place = 0;
 
-  MemoryShadow(std::size_t bytes, bool defined);
+  /// `unwritten` is the tag of bytes that nothing has written.
+  MemoryShadow(std::size_t bytes, bool defined, Tag unwritten = 0);
 
   bool is_defined(std::size_t offset, std::size_t bytes) const;
   /// Whether all of it is known to be defined. It looks again now and then, the more seldom the more often it
@@ -74,6 +75,7 @@ class MemoryShadow : public cpu::Attachment {
   std::size_t m_bytes;
   bool m_has_discards = false, m_is_whole = false;
   std::uint64_t m_questions = 0, m_next_look = 0;
+  Tag m_unwritten;
   cpu::Buffer m_defined, m_whole_pages;
   cpu::Buffer m_tags;  ///< Made when the first undefined value is stored.
 };

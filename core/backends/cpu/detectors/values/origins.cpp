@@ -30,6 +30,7 @@ Advice advice_for(const cpu::Allocation& region) {
   }
   if (region.space == cpu::Space::local) return ValueAdvice::initialize_locals;
   if (region.kind == cpu::MemoryKind::managed) return ValueAdvice::write_managed_first;
+  if (region.name == cpu::Conditional::condition_name) return ValueAdvice::set_condition_first;
   return region.kind == cpu::MemoryKind::heap ? ValueAdvice::initialize_heap
                                               : ValueAdvice::write_global_first;
 }
@@ -171,6 +172,7 @@ void Origins::describe(Tag tag, Use use, const Spot& user, Diagnosis& finding) c
 }
 
 void Origins::report(Tag tag, Use use, const cpu::Step& step) {
+  if (is_unknown_result(tag)) return use_unknown_result(use, step);
   if (step.grid().scrutiny == cpu::Scrutiny::none) return;
   if (is_oracle(step.grid().task)) use = Use::oracle;
   m_sightings.sight(key_for(tag, use), [&](Diagnosis& finding) {
@@ -180,6 +182,7 @@ void Origins::report(Tag tag, Use use, const cpu::Step& step) {
 }
 
 void Origins::report(Tag tag, Use use, const cpu::Task& copy) {
+  if (is_unknown_result(tag)) return m_sightings.mislead_host();
   if (is_oracle(copy) && use == Use::result_on_host) use = Use::oracle;
   m_sightings.sight(key_for(tag, use), [&](Diagnosis& finding) {
     const Act act = std::holds_alternative<cpu::Copy>(copy.submission.work) ? Act::copy : Act::use;

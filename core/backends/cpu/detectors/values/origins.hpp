@@ -16,7 +16,7 @@ enum class Use : std::uint8_t { branch, address, operand, printed, result_on_hos
 /// instruction and buffer has one entry, which holds its latest thread and element as the example.
 class Origins {
  public:
-  explicit Origins(Sightings& sightings) : m_sightings(sightings), m_origins(1) {}
+  explicit Origins(Sightings& sightings) : m_sightings(sightings), m_origins(origin_of(unknown_result) + 1) {}
 
   /// The step's first lane reads bytes that were never written. 0 when the read is known to be harmless.
   Tag note_load(const cpu::Step& step, const cpu::Span& bytes);
@@ -51,6 +51,8 @@ class Origins {
   };
 
   Tag note(const cpu::Step& step, std::uint64_t memory);
+  /// In unknown_results.cpp. It may drop the launch, by throwing.
+  void use_unknown_result(Use use, const cpu::Step& step);
   Sightings::Key key_for(Tag tag, Use use) const;
   void describe(Tag tag, Use use, const Spot& user, Diagnosis& finding) const;
 

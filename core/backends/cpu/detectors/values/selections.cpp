@@ -29,7 +29,7 @@ void taint_what_arms_write(const Selection& selection, const cpu::Step& join) {
 }  // namespace
 
 bool Selections::open(const cpu::Step& step, Tag tag) {
-  if (step.op.code != cpu::Code::branch) return false;
+  if (step.op.code != cpu::Code::branch || is_unknown_result(tag)) return false;
   const Arms& arms = m_arms.of(step.op);
   if (arms.reach > (m_origins.is_library_scratch(tag) ? Reach::memory : Reach::thread)) return false;
   std::vector<Selection>& open = step.warp.attachments.get<WarpShadow>().selections;

@@ -25,6 +25,9 @@ constexpr Tag tag_of(std::size_t origin) { return static_cast<Tag>(origin * 4); 
 constexpr std::size_t origin_of(Tag tag) { return tag / 4; }
 constexpr Fate fate_of(Tag tag) { return static_cast<Fate>(tag % 4); }
 constexpr Tag with_fate(Tag tag, Fate fate) { return tag_of(origin_of(tag)) + static_cast<Tag>(fate); }
+/// Stands for what a launch that could not be executed may have written: see unknown_results.cpp.
+inline constexpr Tag unknown_result = with_fate(tag_of(1), Fate::computed);
+constexpr bool is_unknown_result(Tag tag) { return origin_of(tag) == origin_of(unknown_result); }
 /// Whether it is an error for such bits to reach the host.
 constexpr bool is_result(Tag tag) { return fate_of(tag) >= Fate::masked; }
 /// The first, unless it is 0 or the second has the worse fate.

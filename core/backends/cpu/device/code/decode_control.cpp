@@ -1,4 +1,5 @@
 // Branches, calls and the ends of threads.
+#include <algorithm>
 #include "backends/cpu/device/code/decoding.hpp"
 
 namespace heisen::cpu {
@@ -21,6 +22,37 @@ void decode_indexed_branch(Decoding& decoding) {
   decoding.routine.jump_tables.push_back(std::move(table));
 }
 
+std::string spell_arguments(const Call& call) {
+  std::string arguments;
+  for (const Passed& argument : call.arguments)
+    arguments += argument.slot == no_slot ? '?' : argument.type == RowType::wide ? 'p' : 'i';
+  return arguments;
+}
+
+/// The toolkit's own code for these ends in calls of the driver.
+void bind_runtime_call(std::string_view name, Call& call, Features& features) {
+  constexpr std::string_view per_thread = "_ptsz";
+  name.remove_prefix(runtime_call_prefix.size());
+  call.null_stream_is_threads = name.ends_with(per_thread);
+  if (call.null_stream_is_threads) name.remove_suffix(per_thread.size());
+  const auto* known = std::ranges::find(runtime_signatures, name, &RuntimeSignature::name);
+  if (known == std::end(runtime_signatures) || known->arguments != spell_arguments(call))
+    throw Unsupported("it calls cuda" + std::string(name) + " of the device runtime");
+  call.callee = nullptr;
+  call.builtin = Builtin::device_runtime;
+  call.runtime_call = known->call;
+  features.fine_order = true;
+  features.reads_last_error |=
+      known->call == RuntimeCall::get_error || known->call == RuntimeCall::peek_at_error;
+}
+
+/// A condition's handle is its address.
+void append_condition_store(Builder& builder, const Call& call) {
+  Op& op = builder.append(Code::store, {}, {{call.arguments[0].slot, 64}, {call.arguments[1].slot, 32}});
+  op.space = Space::global;
+  op.element_bytes = sizeof(std::uint32_t);
+}
+
 Builtin find_builtin(const std::string& name, const Call& call) {
   struct Signature {
     std::string_view name;
@@ -31,10 +63,7 @@ Builtin find_builtin(const std::string& name, const Call& call) {
                                     {"malloc", Builtin::malloc, "p"},
                                     {"free", Builtin::free, "p"},
                                     {"__assertfail", Builtin::assert_fail, "ppipp"}};
-  std::string arguments;
-  for (const Passed& argument : call.arguments) {
-    arguments += argument.slot == no_slot ? '?' : argument.type == RowType::wide ? 'p' : 'i';
-  }
+  const std::string arguments = spell_arguments(call);
   for (const Signature& signature : builtins) {
     if (signature.name == name && signature.arguments == arguments) return signature.builtin;
   }
@@ -60,7 +89,15 @@ void decode_call(Decoding& decoding) {
       call.arguments.push_back(decoding.operands.passed(argument, bits));
     }
   }
-  if (!indirect && call.callee == nullptr) call.builtin = find_builtin(name, call);
+  if (name == "cudaGraphSetConditional" || name.starts_with(runtime_call_prefix))
+    decoding.program.require_own_handles();
+  if (name == "cudaGraphSetConditional" && spell_arguments(call) == "pi")
+    return append_condition_store(decoding.builder, call);
+  if (name.starts_with(runtime_call_prefix)) {
+    bind_runtime_call(name, call, decoding.routine.features);
+  } else if (!indirect && call.callee == nullptr) {
+    call.builtin = find_builtin(name, call);
+  }
   std::vector<Value> pointer;
   if (indirect) pointer.push_back(decoding.read(target, 64));
   // A prototype or a list of targets only describes what the pointer leads to.

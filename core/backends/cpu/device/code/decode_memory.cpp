@@ -1,24 +1,10 @@
-// Loads, stores, atomics, discards and address conversions.
+// Loads, stores, atomics, discards, address conversions and the stack.
 #include "backends/cpu/device/code/decoding.hpp"
 
 namespace heisen::cpu {
 namespace {
 
 using Role = ptx::Access::Role;
-
-void describe_access(Decoding& decoding, Op& op, const ptx::Access& access, const Pointer& pointer) {
-  op.space = Decoding::space_of(access.space);
-  op.names_cluster = access.space == ptx::AddressSpace::cluster_shared;
-  op.offset = pointer.offset;
-  op.element_bytes = static_cast<std::uint8_t>(access.element_bytes);
-  op.is_signed = access.type.starts_with('s');
-  op.order = Decoding::order_of(access.ordering);
-  op.scope = Decoding::scope_of(access.scope);
-  op.covers_host = access.scope == ptx::Scope::system;
-  op.is_reduction = access.role == Role::reduction;
-  op.non_coherent = access.non_coherent;
-  decoding.routine.features.fine_order |= acquires(op.order) || releases(op.order);
-}
 
 ValueType element_type(const ptx::Access& access) {
   const ValueType type = value_type(access.type);
@@ -135,6 +121,23 @@ void decode_discard(Decoding& decoding) {
   op.elements = line_bytes;
 }
 
+void decode_stack(Decoding& decoding) {
+  constexpr std::int64_t least_alignment = 8;
+  const std::uint8_t bits = decoding.require({"u32", "u64"}) == 0 ? 32 : 64;
+  const StackKind kind = decoding.is("alloca")      ? StackKind::allocate
+                         : decoding.is("stacksave") ? StackKind::save
+                                                    : StackKind::restore;
+  std::vector<Value> results, sources;
+  if (kind != StackKind::save) sources.push_back(decoding.read(kind == StackKind::allocate ? 1 : 0, bits));
+  if (kind != StackKind::restore) results.push_back(decoding.result(bits));
+  const std::int64_t alignment =
+      kind == StackKind::allocate && decoding.count() > 2 ? decoding.operand(2).value : 0;
+  Op& op = decoding.builder.append(Code::stack, results, sources);
+  op.variant = static_cast<std::uint8_t>(kind);
+  op.offset = std::max(alignment, least_alignment);
+  decoding.routine.features.grows_stack = true;
+}
+
 /// Addresses of every space but shared are generic addresses as they stand.
 void decode_address_conversion(Decoding& decoding) {
   decoding.require({"u64"});
@@ -182,6 +185,20 @@ void decode_policy(Decoding& decoding) {
 
 }  // namespace
 
+void describe_access(Decoding& decoding, Op& op, const ptx::Access& access, const Pointer& pointer) {
+  op.space = Decoding::space_of(access.space);
+  op.names_cluster = access.space == ptx::AddressSpace::cluster_shared;
+  op.offset = pointer.offset;
+  op.element_bytes = static_cast<std::uint8_t>(access.element_bytes);
+  op.is_signed = access.type.starts_with('s');
+  op.order = Decoding::order_of(access.ordering);
+  op.scope = Decoding::scope_of(access.scope);
+  op.covers_host = access.scope == ptx::Scope::system;
+  op.is_reduction = access.role == Role::reduction;
+  op.non_coherent = access.non_coherent;
+  decoding.routine.features.fine_order |= acquires(op.order) || releases(op.order);
+}
+
 Value to_shared_address(Builder& builder, Value generic) {
   // Any other pointer, cut to 32 bits, could land in a shared array. It is sent far from them all.
   const Value offset = builder.compute("sub.u64", {generic, read_shared_window(builder)});
@@ -191,11 +208,16 @@ Value to_shared_address(Builder& builder, Value generic) {
 
 bool decode_memory(Decoding& decoding) {
   if (const std::optional<ptx::Access> access = ptx::take_access(decoding.instruction, decoding.modifiers)) {
-    const auto decode = access->role == Role::load         ? decode_load
+    const auto decode = access->type == "b128"             ? decode_wide_access
+                        : access->role == Role::load       ? decode_load
                         : access->role == Role::store      ? decode_store
                         : access->role == Role::async_copy ? decode_plain_copy
                                                            : decode_atomic;
     decode(decoding, *access);
+  } else if (decoding.is("mov") && decoding.take("b128")) {
+    decode_wide_move(decoding);
+  } else if (decoding.is("alloca") || decoding.is("stacksave") || decoding.is("stackrestore")) {
+    decode_stack(decoding);
   } else if (decoding.is("cvta")) {
     decode_address_conversion(decoding);
   } else if (decoding.is("isspacep")) {

@@ -61,7 +61,7 @@ void decode_instruction(Decoding& decoding, std::uint32_t statement) {
     }
     if (decode_memory(decoding) || decode_control(decoding) || decode_synchronization(decoding) ||
         decode_async(decoding) || decode_matrix(decoding) || decode_warpgroup(decoding) ||
-        decode_cluster(decoding) || decode_tensor_map(decoding)) {
+        decode_cluster(decoding) || decode_tensor_map(decoding) || decode_texture(decoding)) {
       decoding.require_all_consumed();
     } else if (is_ignored_instruction(instruction.opcode)) {
       decoding.pass_over_operands(0);

@@ -70,6 +70,12 @@ bool decode_matrix(Decoding& decoding);
 bool decode_warpgroup(Decoding& decoding);
 bool decode_cluster(Decoding& decoding);
 bool decode_tensor_map(Decoding& decoding);
+bool decode_texture(Decoding& decoding);
+
+/// What the access says of an op's space, order and elements.
+void describe_access(Decoding& decoding, Op& op, const ptx::Access& access, const Pointer& pointer);
+void decode_wide_access(Decoding& decoding, const ptx::Access& access);
+void decode_wide_move(Decoding& decoding);
 
 /// cp.async is an access to the memory family, and belongs to the asynchronous one.
 void decode_plain_copy(Decoding& decoding, const ptx::Access& access);

@@ -13,7 +13,7 @@ constexpr Ignored idle_instructions[] = {
 };
 
 constexpr Ignored idle_modifiers[] = {
-    {"ld st cp", "ca cg cs lu cv wb wt",
+    {"ld st cp suld sust", "ca cg cs lu cv wb wt",
      "Cache operators are hints, and leave an access as weak or as strong as it was."},
     {"ld st",
      "L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last L1::no_allocate L2::evict_normal "

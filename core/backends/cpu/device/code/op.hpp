@@ -22,9 +22,13 @@ enum class Code : std::uint8_t {
   load_parameter,  ///< elements |
   load,            ///< elements | address
   store,           ///< | address, elements
-  atomic,          ///< old | address, operand, [replacement]
-  discard,         ///< | address
-  check_address,   ///< | address. Of a matrix or of one of its rows, for `element_bytes` of alignment.
+  atomic,   ///< old | address, operand, [replacement]. On 128 bits it has two elements: see decode_wide.cpp.
+  discard,  ///< | address
+  check_address,  ///< | address. Of a matrix or of one of its rows, for `element_bytes` of alignment.
+
+  stack,    ///< [address] | [bytes or address]. alloca, to `offset` bytes of alignment, stacksave or
+            ///< stackrestore.
+  texture,  ///< A texture or surface instruction: see texture_form.hpp.
   branch,
   branch_indexed,  ///< | index
   call,            ///< | [function pointer]
@@ -109,6 +113,7 @@ enum class BarrierKind : std::uint8_t { sync, arrive, count, all, any };
 enum class ShuffleKind : std::uint8_t { up, down, butterfly, index };
 enum class VoteKind : std::uint8_t { all, any, uniform, ballot };
 enum class ReduceKind : std::uint8_t { add, min, max, bit_and, bit_or, bit_xor };
+enum class StackKind : std::uint8_t { allocate, save, restore };
 enum class AddressCheck : std::uint8_t { row, same_in_all_lanes };
 enum class ProxyKind : std::uint8_t { async, release_map, acquire_map };
 enum class StoreKind : std::uint8_t { plain, map_field };
@@ -172,7 +177,9 @@ struct Op {
   Slot source(unsigned index) const { return rows[results + index]; }
   unsigned source_bits(unsigned index) const { return bits[results + index]; }
   /// Whether `target` names a Call, with more registers than the rows hold.
-  bool has_lists() const { return code == Code::call || code == Code::warpgroup_product; }
+  bool has_lists() const {
+    return code == Code::call || code == Code::warpgroup_product || code == Code::texture;
+  }
   bool is_asynchronous() const {
     return code == Code::copy_async || code == Code::copy_bulk || code == Code::warpgroup_product;
   }

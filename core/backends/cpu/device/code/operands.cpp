@@ -54,6 +54,20 @@ std::optional<Value> Operands::find_row(const std::string& name) {
   return row = m_builder.make_register(bits);
 }
 
+std::array<Value, 2> Operands::halves(const ptx::Operand& operand) {
+  if (operand.form == Form::name && operand.name == "_")
+    return {m_builder.temporary(64), m_builder.temporary(64)};
+  const auto entry = m_names.find(operand.name, m_statement);
+  if (operand.form != Form::name || !entry || entry->variable == nullptr ||
+      entry->variable->space != ptx::Space::reg || entry->variable->type != "b128" ||
+      entry->variable->vector_width != 1)
+    throw Unsupported("an operand is no register of 128 bits");
+  Local& local = m_locals[entry->number];
+  if (local.halves[0].slot == no_slot)
+    local.halves = {m_builder.make_register(64), m_builder.make_register(64)};
+  return local.halves;
+}
+
 Pointer Operands::on_stack(const Names::Entry& entry) {
   std::optional<std::uint32_t>& offset = m_locals[entry.number].stack_offset;
   if (!offset) {
@@ -82,7 +96,7 @@ Pointer Operands::address_of(const std::string& name) {
   }
   const ptx::Space space = symbol.variable->space;
   if (space == ptx::Space::global || space == ptx::Space::constant) {
-    return absolute(m_program.storage(symbol.unit, *symbol.variable).base);
+    return absolute(*m_routine.variables.insert(m_program.storage(symbol.unit, *symbol.variable).base).first);
   }
   if (space == ptx::Space::shared) {
     m_routine.shared.push_back({m_program.shared_place(*symbol.variable), symbol.variable});

@@ -28,6 +28,8 @@ class Operands {
   /// The row to write. Call `finish_writes` once the op that writes it is appended.
   Value write(const ptx::Operand& operand, ValueType type);
   void finish_writes();
+  /// The two rows of a register of 128 bits, the lower first.
+  std::array<Value, 2> halves(const ptx::Operand& operand);
   Pointer pointer(const ptx::Operand& operand);
   /// The pointer with its offset added in.
   Value address(const ptx::Operand& operand);
@@ -48,6 +50,7 @@ class Operands {
   struct Local {
     Value row{};
     std::optional<std::uint32_t> stack_offset{};
+    std::array<Value, 2> halves{};
   };
   struct Widening {
     Value to, from;

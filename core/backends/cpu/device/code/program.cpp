@@ -60,8 +60,15 @@ Program::Symbol Program::find_anywhere(std::string_view name) const {
   return {};
 }
 
-Kernel* Program::find_kernel(std::string_view name) {
-  Routine* entry = find_anywhere(name).routine;
+Kernel* Program::find_kernel(std::string_view name) { return kernel_of(find_anywhere(name).routine); }
+
+Kernel* Program::kernel_at(Address address) {
+  const Address offset = address - layout::code_window;
+  if (offset % routine_spacing != 0 || offset / routine_spacing >= m_routines.size()) return nullptr;
+  return kernel_of(&m_routines[offset / routine_spacing]);
+}
+
+Kernel* Program::kernel_of(Routine* entry) {
   if (entry == nullptr || !entry->function->is_kernel) return nullptr;
   const auto [place, is_new] = m_kernels.try_emplace(entry);
   Kernel& kernel = place->second;
@@ -73,7 +80,8 @@ Kernel* Program::find_kernel(std::string_view name) {
   std::map<const Routine*, std::uint32_t> seen;
   bool unbounded = false;
   kernel.info.local_bytes = gather(*entry, kernel, seen, unbounded);
-  kernel.stack_bytes = kernel.info.local_bytes + (unbounded ? recursion_stack_bytes : 0);
+  kernel.stack_bytes =
+      kernel.info.local_bytes + (unbounded || kernel.features.grows_stack ? recursion_stack_bytes : 0);
   std::uint64_t shared_bytes = 0;
   for (const SharedVariable& variable : kernel.shared) {
     shared_bytes =
@@ -93,6 +101,7 @@ std::uint32_t Program::gather(Routine& routine, Kernel& kernel, std::map<const R
   }
   if (routine.ops.empty()) decode(routine, *this);
   kernel.features |= routine.features;
+  kernel.variables.insert(routine.variables.begin(), routine.variables.end());
   for (const SharedVariable& variable : routine.shared) {
     if (variable.place == layout::dynamic_shared_place) {
       kernel.dynamic_shared_name = variable.declaration->name;
@@ -163,6 +172,10 @@ unsigned Program::shared_place(const ptx::Variable& variable) {
   const unsigned place = m_shared_places.try_emplace(&variable, next).first->second;
   if (place >= layout::shared_places) throw Unsupported("the program uses too many shared variables");
   return place;
+}
+
+void Program::require_own_handles() const {
+  if (m_memory.outside() != nullptr) throw Unsupported("it takes a handle of the driver");
 }
 
 bool Program::may_pack_shared() {

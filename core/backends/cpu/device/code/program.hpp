@@ -35,11 +35,15 @@ class Program {
   unsigned shared_place(const ptx::Variable& variable);
   /// Whether some kernel may need layout::packed_bytes, so that a variable's address depends on the launch.
   bool may_pack_shared();
+  /// Throws Unsupported if the memory is another device's, whose handles mean nothing here.
+  void require_own_handles() const;
   static Address address_of(const Routine& routine);
   /// Gives a function the address that it has on another device. Call it before any kernel is decoded.
   void place(Routine& routine, Address address);
   /// Null unless the address is that of a decoded device function.
   Routine* routine_at(Address address);
+  /// Null unless it is a kernel's.
+  Kernel* kernel_at(Address address);
 
   /// The path of a call made under `outer`. Recursion folds onto its first round. Any thread may ask.
   const CallPath* extend(const CallPath* outer, const Op& call);
@@ -53,6 +57,7 @@ class Program {
 
   void define(std::string_view name, ptx::Linkage linkage, const Symbol& symbol);
   Symbol find_anywhere(std::string_view name) const;
+  Kernel* kernel_of(Routine* entry);
   void initialize(std::uint32_t unit, const ptx::Variable& variable, Allocation& allocation);
   std::uint64_t evaluate(std::uint32_t unit, const ptx::Operand& operand, std::string_view type);
   const std::vector<Routine*>& address_taken();

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "backends/cpu/device/code/op.hpp"
+#include "backends/cpu/device/code/runtime_calls.hpp"
 #include "backends/cpu/device/memory/buffer.hpp"
 #include "ptx/module.hpp"
 #include "ptx/source_map.hpp"
@@ -18,12 +20,14 @@ struct Passed {
   std::uint32_t stack_offset = 0, stack_bytes = 0;
 };
 
-enum class Builtin : std::uint8_t { none, printf, malloc, free, assert_fail };
+enum class Builtin : std::uint8_t { none, printf, malloc, free, assert_fail, device_runtime };
 
 struct Call {
   Routine* callee = nullptr;  ///< Null for a builtin, and for a call through a pointer.
   Builtin builtin = Builtin::none;
   std::vector<Passed> results{}, arguments{};
+  RuntimeCall runtime_call{};
+  bool null_stream_is_threads = false;
 };
 
 struct SharedVariable {
@@ -44,6 +48,8 @@ struct Features {
   bool active_mask = false;
   bool indirect_calls = false;
   bool reserved_shared = false;
+  bool grows_stack = false;
+  bool reads_last_error = false;
   bool ties_blocks = false;  ///< See independence.hpp.
   /// A bit for each size of strong access, and `narrow_scope`. With just one, all are atomic together.
   std::uint8_t strong_sorts = 0;
@@ -58,6 +64,8 @@ struct Features {
     active_mask |= other.active_mask;
     indirect_calls |= other.indirect_calls;
     reserved_shared |= other.reserved_shared;
+    grows_stack |= other.grows_stack;
+    reads_last_error |= other.reads_last_error;
     ties_blocks |= other.ties_blocks;
     strong_sorts |= other.strong_sorts;
   }
@@ -78,6 +86,7 @@ struct Routine {
   std::vector<Passed> results{}, parameters{};
   std::vector<SharedVariable> shared{};
   Features features{};
+  std::set<Address> variables{};  ///< The global and constant ones that it names.
   /// A register that some path reads before any op has written it: a variable with no initial value.
   struct Unwritten {
     Slot slot = no_slot;
@@ -112,6 +121,7 @@ struct Kernel {
   Routine* entry = nullptr;
   std::vector<SharedVariable> shared{};  ///< The static ones, of all that it may call.
   std::string dynamic_shared_name{};
+  std::set<Address> variables{};
   Features features{};
   std::uint32_t stack_bytes = 0;  ///< For one thread, along the deepest path.
 };

@@ -41,7 +41,7 @@ bool is_read_only(const Region& region) {
 [[gnu::always_inline]] inline std::size_t usable_bytes(const Region& region, const Step& step, Space named,
                                                        bool writes) {
   if (!is_in_reach(region, step.op, named) || (writes && is_read_only(region))) return 0;
-  if (region.space == Space::local) return step.frame.stack_offset + step.frame.routine->stack_bytes;
+  if (region.space == Space::local) return step.frame.stack_end(first_lane(step.lanes));
   const Allocation* allocation = as_allocation(region);
   return allocation != nullptr && allocation->freed ? 0 : region.bytes;
 }
@@ -236,11 +236,13 @@ std::optional<Access> Accesses::next() {
     const unsigned leader = first_lane(m_remaining);
     Region* region = region_near(m_environment, m_step.warp, m_addresses[leader]);
     const std::size_t usable =
-        region != nullptr ? usable_bytes(*region, m_step, m_step.op.space, m_writes) : 0;
+        region != nullptr ? usable_bytes(*region, m_step.with_lanes(m_remaining), m_step.op.space, m_writes)
+                          : 0;
     Fit fit{0, false};
     if (region != nullptr && usable >= used) {
       fit = region->space == Space::local
-                ? fit_stacks(m_addresses, m_remaining, region->base, usable - used, bytes, m_offsets)
+                ? fit_stacks(m_addresses, m_step.frame.stack_ends.empty() ? m_remaining : lane_bit(leader),
+                             region->base, usable - used, bytes, m_offsets)
                 : fit_lanes(m_addresses, m_remaining, region->base, usable - used, bytes, m_offsets);
     }
     if (!has_lane(fit.lanes, leader)) {

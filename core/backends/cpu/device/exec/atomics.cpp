@@ -80,6 +80,7 @@ void apply_in_turn(Environment& environment, Access& access) {
 }  // namespace
 
 void atomic(Environment& environment, const Step& step) {
+  if (step.op.elements != 1) return wide_atomic(environment, step);
   Accesses accesses(environment, step, true);
   while (std::optional<Access> access = accesses.next()) {
     if (step.op.element_bytes == 8) {

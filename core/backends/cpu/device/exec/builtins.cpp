@@ -44,26 +44,6 @@ std::uint64_t print(Environment& environment, const Step& thread, Address format
   return format_printf(read_string(environment, thread, format), {next, string_at}, environment.output);
 }
 
-Address allocate(Environment& environment, const Step& thread, std::size_t bytes) {
-  Allocation* allocation = environment.memory.allocate(MemoryKind::heap, bytes, {.site = thread.site()});
-  if (allocation == nullptr) return 0;
-  environment.observer->allocated(*allocation);
-  return allocation->base;
-}
-
-void release(Environment& environment, const Step& thread, Address address) {
-  if (address == 0) return;
-  Allocation* allocation = environment.memory.owner(address);
-  if (allocation == nullptr || allocation->base != address || allocation->kind != MemoryKind::heap) {
-    environment.observer->fault({Fault::Cause::not_from_malloc, thread, address, 0, true, allocation});
-  } else if (allocation->freed) {
-    environment.observer->fault({Fault::Cause::double_free, thread, address, 0, true, allocation});
-  } else {
-    if (thread.grid().observed) environment.observer->heap_freeing(thread, *allocation);
-    environment.memory.release(*allocation, {.site = thread.site()});
-  }
-}
-
 [[noreturn]] void fail_assertion(Environment& environment, const Step& thread,
                                  const std::array<std::uint64_t, 4>& values) {
   const unsigned lane = first_lane(thread.lanes);
@@ -79,20 +59,43 @@ void release(Environment& environment, const Step& thread, Address address) {
 
 }  // namespace
 
+Address allocate_on_heap(Environment& environment, const Step& thread, std::size_t bytes) {
+  Allocation* allocation = environment.memory.allocate(MemoryKind::heap, bytes, {.site = thread.site()});
+  if (allocation == nullptr) return 0;
+  environment.observer->allocated(*allocation);
+  return allocation->base;
+}
+
+void free_on_heap(Environment& environment, const Step& thread, Address address) {
+  if (address == 0) return;
+  Allocation* allocation = environment.memory.owner(address);
+  if (allocation == nullptr || allocation->base != address || allocation->kind != MemoryKind::heap) {
+    environment.observer->fault({Fault::Cause::not_from_malloc, thread, address, 0, true, allocation});
+  } else if (allocation->freed) {
+    environment.observer->fault({Fault::Cause::double_free, thread, address, 0, true, allocation});
+  } else {
+    if (thread.grid().observed) environment.observer->heap_freeing(thread, *allocation);
+    environment.memory.release(*allocation, {.site = thread.site()});
+  }
+}
+
 void call_builtin(Environment& environment, const Step& thread, const Call& call) {
   const unsigned lane = first_lane(thread.lanes);
   const auto bits = [](const Passed& passed) { return passed.type == RowType::wide ? 64 : 32; };
   std::array<std::uint64_t, 4> values{};
   for (std::size_t index = 0; index < std::min(values.size(), call.arguments.size()); ++index) {
+    if (call.arguments[index].slot == no_slot) continue;
     values[index] = thread.frame.get(call.arguments[index].slot, bits(call.arguments[index]), lane);
   }
   std::uint64_t result = 0;
   if (call.builtin == Builtin::printf) {
     result = print(environment, thread, values[0], values[1]);
   } else if (call.builtin == Builtin::malloc) {
-    result = allocate(environment, thread, values[0]);
+    result = allocate_on_heap(environment, thread, values[0]);
+  } else if (call.builtin == Builtin::device_runtime) {
+    result = call_device_runtime(environment, thread, call);
   } else if (call.builtin == Builtin::free) {
-    release(environment, thread, values[0]);
+    free_on_heap(environment, thread, values[0]);
   } else {
     fail_assertion(environment, thread, values);
   }

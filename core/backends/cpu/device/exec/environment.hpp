@@ -9,6 +9,8 @@
 
 namespace heisen::cpu {
 
+class NestedWork;
+
 /// Thrown through the executor when the device can run no more.
 struct Halted {
   Halt reason;
@@ -34,6 +36,10 @@ struct Environment {
   std::uint64_t clock_reads = 0, slept_in_polls = 0;
   /// Bad accesses that were dropped since the caller last looked.
   std::uint32_t outlived_faults = 0;
+  /// Whether Halt::unsupported ends only the launch that throws it.
+  bool outlives_gaps = false;
+  NestedWork* nested_work = nullptr;
+  DeviceFacts facts{};
 
   [[noreturn]] void halt(const Fault& fault, Halt reason) const {
     observer->fault(fault);

@@ -13,6 +13,9 @@ void store(Environment& environment, const Step& step);
 void check_address(Environment& environment, const Step& step);
 void discard(Environment& environment, const Step& step);
 void atomic(Environment& environment, const Step& step);
+void wide_atomic(Environment& environment, const Step& step);
+void use_stack(Environment& environment, const Step& step);
+void use_texture(Environment& environment, const Step& step);
 
 void copy_async(Environment& environment, const Step& step);
 void commit_copies(const Step& step);
@@ -26,6 +29,10 @@ void land_bulk_copy(Environment& environment, const BulkCopy& copy);
 void mbarrier(Environment& environment, const Step& step);
 
 void call_builtin(Environment& environment, const Step& step, const Call& call);
+/// These three are for one thread. The last returns the call's result.
+Address allocate_on_heap(Environment& environment, const Step& thread, std::size_t bytes);
+void free_on_heap(Environment& environment, const Step& thread, Address address);
+std::uint64_t call_device_runtime(Environment& environment, const Step& thread, const Call& call);
 
 // These take the lanes over, and make them ready again wherever and whenever they go on.
 void call(Environment& environment, const Step& step);

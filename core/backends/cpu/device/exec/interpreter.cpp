@@ -68,6 +68,8 @@ bool execute_in_line(Environment& environment, const Step& step) {
     case Code::store: store(environment, step); return true;
     case Code::atomic: atomic(environment, step); return true;
     case Code::discard: discard(environment, step); return true;
+    case Code::stack: use_stack(environment, step); return true;
+    case Code::texture: use_texture(environment, step); return true;
     case Code::check_address: check_address(environment, step); return true;
     case Code::tile_product:
     case Code::warp_barrier:

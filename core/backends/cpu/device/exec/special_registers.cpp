@@ -30,7 +30,7 @@ std::uint64_t uniform_value(Environment& environment, const Step& step) {
     case Special::own_shared_bytes:
       return grid.packed_starts.empty() ? layout::window_bytes : Address{1} << layout::rank_shift;
     case Special::shared_variable: return block.shared[grid.shared_index[component]].base - window;
-    case Special::grid_id: return grid.task.id;
+    case Special::grid_id: return grid.task.id + (grid.task.nesting ? grid.task.nesting->serial << 32 : 0);
     case Special::dynamic_shared_bytes: return grid.launch.dynamic_shared_bytes;
     case Special::total_shared_bytes:
       return grid.launch.dynamic_shared_bytes + grid.kernel.info.static_shared_bytes;

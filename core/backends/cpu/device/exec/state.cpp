@@ -153,7 +153,8 @@ void Grid::start_block(Block& block) {
   for (const unsigned number : EachLane(std::exchange(block.barriers_in_use, 0))) block.barriers[number] = {};
   // Launches differ too, so that a pointer kept from an earlier one is not taken for the thread's own.
   const bool is_packed = !packed_starts.empty();
-  block.part = (task.id * 97 + (is_packed ? block.number / blocks_per_cluster : block.number)) %
+  block.part = ((task.id + (task.nesting ? task.nesting->serial : 0)) * 97 +
+                (is_packed ? block.number / blocks_per_cluster : block.number)) %
                layout::block_parts * layout::block_part_bytes;
   block.incoming.clear();
   for (Region& region : block.shared) {
@@ -198,6 +199,9 @@ Frame& Grid::open_frame(const Routine& routine, Frame* caller, LaneMask lanes) {
   frame.lanes = lanes;
   frame.depth = caller != nullptr ? caller->depth + 1 : 0;
   frame.stack_offset = caller != nullptr ? caller->stack_offset + caller->routine->stack_bytes : 0;
+  frame.stack_ends.clear();
+  for (const unsigned lane : EachLane(caller != nullptr && !caller->stack_ends.empty() ? lanes : 0))
+    frame.stack_offset = std::max<std::uint32_t>(frame.stack_offset, align_up(caller->stack_ends[lane], 16));
   return frame;
 }
 

@@ -32,8 +32,13 @@ struct Frame {
   LaneMask lanes = 0;                 ///< Those that have not left it.
   std::array<std::byte*, 2> banks{};  ///< The registers, and the routine's constants.
   Buffer registers{};
+  std::vector<std::uint32_t> stack_ends{};  ///< By lane; empty until one has used alloca.
   Attachments attachments{};
 
+  /// Where the lane's stack ends while this is its current frame.
+  std::uint32_t stack_end(unsigned lane) const {
+    return stack_ends.empty() ? stack_offset + routine->stack_bytes : stack_ends[lane];
+  }
   void* row(Slot slot) const { return banks[slot & 1] + (slot & ~Slot{1}); }
   std::uint32_t* words(Slot slot) const { return static_cast<std::uint32_t*>(row(slot)); }
   std::uint64_t* wides(Slot slot) const { return static_cast<std::uint64_t*>(row(slot)); }
@@ -225,8 +230,9 @@ struct Grid {
   bool shared_observed = true;         ///< Cleared by an observer that can do without loads of shared memory.
   bool in_parallel =
       false;  ///< Other threads of the host run other blocks of the launch, each in a Grid of its own.
-  bool had_company = false;            ///< Other work ran between its start and its end.
-  std::uint64_t number = 0;            ///< As an Activity's.
+  bool had_company = false;  ///< Other work ran between its start and its end.
+  std::uint64_t number = 0;  ///< As an Activity's.
+  bool is_dropped = false;   ///< Its threads execute no more.
   std::uint64_t steps = 0;
   std::deque<Block> blocks{};
   Attachments attachments{};

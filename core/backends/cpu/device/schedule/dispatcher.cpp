@@ -44,7 +44,8 @@ Dispatcher::Dispatcher(Environment& environment, const SchedulerMaker& make_sche
     : m_environment(environment),
       m_random(seed),
       m_scheduler(make_scheduler(m_random.next())),
-      m_on_end(std::move(on_end)) {}
+      m_nested_work(
+          environment, [this](Task& child) { add(child); }, std::move(on_end)) {}
 
 Dispatcher::~Dispatcher() {
   m_environment.released.clear();
@@ -63,14 +64,19 @@ std::uint64_t Dispatcher::start(Task& task) {
   for (const auto& grid : m_grids) grid->had_company = true;
   if (!std::holds_alternative<Launch>(task.submission.work)) {
     run_transfer(m_environment, task);
-    is_still_running(task) ? m_running_on_host.push_back(&task) : m_on_end(task);
+    is_still_running(task) ? m_running_on_host.push_back(&task) : m_nested_work.finish(task);
+    return 0;
+  }
+  if (std::get<Launch>(task.submission.work).is_skipped) {
+    m_environment.observer->launch_lost(task, m_environment.memory);
+    m_nested_work.finish(task);
     return 0;
   }
   ++m_environment.launches_started;
   const std::uint64_t seed = m_random.next();
   if (const auto steps = try_shortcut ? try_shortcut(task, seed) : std::nullopt) {
     m_time.note_launch(*steps);
-    m_on_end(task);
+    m_nested_work.finish(task);
     return *steps;
   }
   Grid& grid = *m_grids.emplace_back(std::make_unique<Grid>(task, seed));
@@ -159,9 +165,25 @@ void Dispatcher::end_block(Block& block) {
     m_environment.observer->grid_ended(grid);
     Task& task = grid.task;
     std::erase_if(m_grids, [&](const auto& running) { return running.get() == &grid; });
-    m_on_end(task);
+    m_nested_work.finish(task);
   }
   admit_blocks();
+}
+
+// Each warp gets one more turn, in which it has nothing to run and leaves. So none stays behind in a queue.
+void Dispatcher::drop(Grid& grid) {
+  grid.is_dropped = true;
+  grid.block_count = grid.blocks_started;
+  for (Block& block : grid.blocks) {
+    for (const unsigned index : EachLane(block.live_warps)) {
+      block.warps[index].ready.clear();
+      block.warps[index].gathering.clear();
+      resume(block.warps[index]);
+    }
+  }
+  m_environment.yielding = false;
+  ++m_environment.changes;
+  m_environment.observer->launch_lost(grid.task, m_environment.memory);
 }
 
 void Dispatcher::resume(Warp& warp) {
@@ -185,7 +207,13 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   const bool polled = only_polls(warp);
   if (polled && m_scheduler->empty()) m_abandoned_waits.note_stall(warp);
   m_abandoned_waits.before_turn(*warp.block);
-  const std::uint32_t steps = run_turn(m_environment, warp, turn);
+  std::uint32_t steps = 0;
+  try {
+    steps = run_turn(m_environment, warp, turn);
+  } catch (const Halted& halted) {
+    if (halted.reason != Halt::unsupported || !m_environment.outlives_gaps) throw;
+    drop(*warp.block->grid);
+  }
   m_abandoned_waits.after_turn(*warp.block);
   if (polled && only_polls(warp)) {
     m_time.note_poll(m_pollers.size() + 1);
@@ -201,6 +229,7 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   const LaneMask ready = ready_lanes(warp);
   if (ready == 0) {
     warp.state = Warp::State::blocked;
+    if (warp.block->grid->is_dropped) warp.block->live_warps &= ~lane_bit(warp.index);
     if (warp.block->live_warps == 0) end_block(*warp.block);
   } else if ((ready & ~warp.polls.stuck()) == 0) {
     warp.state = Warp::State::parked;
@@ -220,7 +249,7 @@ void Dispatcher::notice_host() {
     if (is_still_running(*task)) {
       m_running_on_host.push_back(task);
     } else {
-      m_on_end(*task);
+      m_nested_work.finish(*task);
     }
   }
   wake_parked();

@@ -30,6 +30,7 @@
 
 #include "backends/cpu/device/exec/environment.hpp"
 #include "backends/cpu/device/schedule/abandoned_waits.hpp"
+#include "backends/cpu/device/schedule/nested_work.hpp"
 #include "backends/cpu/device/schedule/pollers.hpp"
 #include "backends/cpu/device/schedule/scheduler.hpp"
 #include "backends/cpu/device/schedule/timekeeper.hpp"
@@ -74,6 +75,7 @@ class Dispatcher {
   std::optional<unsigned> find_room(const model::Footprint& block) const;
   std::uint32_t run(Warp& warp, const Turn& turn);
   void end_block(Block& block);
+  void drop(Grid& grid);
   void resume(Warp& warp);
   void wake_parked();
   LoopState parked_circles() const;
@@ -89,7 +91,7 @@ class Dispatcher {
   Environment& m_environment;
   Random m_random;
   std::unique_ptr<Scheduler> m_scheduler;
-  std::function<void(Task&)> m_on_end;
+  NestedWork m_nested_work;
   std::vector<std::unique_ptr<Grid>> m_grids;
   std::array<Multiprocessor, model::multiprocessors> m_multiprocessors{};
   Timekeeper m_time{m_environment};

@@ -6,6 +6,9 @@
 namespace heisen::cpu {
 
 bool Task::precedes(const Task& later) const {
+  if (nesting || later.nesting) [[unlikely]] {
+    return precedes_in_nest(later);
+  }
   if (id >= later.id) return false;
   if (acknowledged_at <= later.id || submission.queue == later.submission.queue) return true;
   const auto entry = std::ranges::lower_bound(later.follows, std::pair{submission.queue, id});
@@ -23,7 +26,7 @@ Ticket TaskGraph::add(Submission submission) {
   queue.push_back(task);
   m_unfinished[task->id] = task.get();
   if (const auto* launch = std::get_if<Launch>(&task->submission.work))
-    m_early_starts += launch->starts_early;
+    m_early_starts += launch->starts_early || !launch->overtakes.empty();
 
   std::map<std::uint64_t, std::uint64_t> follows;
   const auto follow = [&](std::uint64_t other, std::uint64_t id) {
@@ -66,7 +69,7 @@ std::vector<Task*> TaskGraph::end(Task& task, std::uint64_t nanoseconds) {
   if (auto* copy = std::get_if<Copy>(&task.submission.work)) copy->staging.reset();
   if (auto* launch = std::get_if<Launch>(&task.submission.work)) {
     launch->parameters = std::vector<std::byte>();
-    m_early_starts -= launch->starts_early;
+    m_early_starts -= launch->starts_early || !launch->overtakes.empty();
   }
   if (auto* function = std::get_if<HostFunction>(&task.submission.work)) *function = {};
   std::vector<Task*> ready = std::exchange(task.successors, {});
@@ -90,6 +93,9 @@ void TaskGraph::acknowledge_queue(std::uint64_t queue, std::uint64_t last_id) {
   std::deque<Ticket>& tasks = found->second;
   for (; !tasks.empty() && tasks.front()->id <= last_id && tasks.front()->ended; tasks.pop_front()) {
     tasks.front()->acknowledged_at = m_next_id;
+    for (const std::weak_ptr<Task>& descendant : std::exchange(tasks.front()->descendants, {})) {
+      if (const Ticket held = descendant.lock()) held->acknowledged_at = m_next_id;
+    }
   }
   if (tasks.empty()) m_queues.erase(found);
 }

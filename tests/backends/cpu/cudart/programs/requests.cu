@@ -67,13 +67,6 @@ void stream_attribute() {
 
 void function_attribute() { CUDA(cudaFuncSetAttribute(fill, static_cast<cudaFuncAttribute>(number), 2)); }
 
-void programmatic_edge() {
-  cudaGraph_t graph = new_graph();
-  const cudaGraphNode_t from = add_fill(graph), to = add_fill(graph);
-  const cudaGraphEdgeData edge{cudaGraphKernelNodePortProgrammatic, 0, cudaGraphDependencyTypeProgrammatic};
-  CUDA(cudaGraphAddDependencies(graph, &from, &to, &edge, 1));
-}
-
 void dependent_launch() {
   int* data = device_zeros();
   fill<<<1, 32>>>(data, 1);
@@ -221,9 +214,9 @@ void refused_graphs() {
 
 int main(int argc, char** argv) {
   number = argc > 3 ? std::atoi(argv[3]) : 0;
-  return run_case(argc, argv,
-                  {CASE(launch_attribute), CASE(node_attribute), CASE(stream_attribute),
-                   CASE(function_attribute), CASE(programmatic_edge), CASE(dependent_launch),
-                   CASE(newer_call), CASE(image_of_the_device), CASE(refused_limits), CASE(refused_clusters),
-                   CASE(refused_memory), CASE(refused_in_capture), CASE(refused_graphs)});
+  return run_case(
+      argc, argv,
+      {CASE(launch_attribute), CASE(node_attribute), CASE(stream_attribute), CASE(function_attribute),
+       CASE(dependent_launch), CASE(newer_call), CASE(image_of_the_device), CASE(refused_limits),
+       CASE(refused_clusters), CASE(refused_memory), CASE(refused_in_capture), CASE(refused_graphs)});
 }

@@ -24,3 +24,8 @@ foreach part : ['integer-atomics', 'float-atomics', 'vector-atomics', 'loads-and
   test('answers-' + part, find_program('compare-answers.sh'), args: [runner, isa_answers, part],
     depends: [cpu_backend, scout], suite: 'cpu')
 endforeach
+
+texture_answers = custom_target('texture-answers', input: 'programs/texture_answers.cu', output: 'texture_answers',
+  command: [nvcc, nvcc_werror, '-std=c++20', '-arch=compute_90', '-lineinfo', '-cudart=shared', '@INPUT@', '-o', '@OUTPUT@'])
+test('answers-textures', find_program('compare-answers.sh'), args: [runner, texture_answers, 'textures'],
+  depends: [cpu_backend, scout], suite: 'cpu')
