@@ -1,5 +1,5 @@
-// usage: hopper NAME. Correct kernels whose instructions no pass knows. Each prints ok or wrong, and
-// exits 77 on a card that is not a Hopper.
+// usage: hopper NAME [unfenced]. Correct kernels with Hopper's instructions and textures. Each prints ok or
+// wrong, and exits 77 on a card that is not a Hopper.
 #include <cooperative_groups.h>
 #include <cuda.h>
 
@@ -56,6 +56,23 @@ __global__ void copy_tensor(const __grid_constant__ CUtensorMap map, int* out) {
   out[threadIdx.x] = tile[threadIdx.x];
 }
 
+/// With `fences_all` false, the last warp stores late, and after the only fence.
+__global__ void store_tensor(const __grid_constant__ CUtensorMap map, bool fences_all) {
+  __shared__ alignas(128) int tile[threads];
+  const bool is_late = threadIdx.x >= threads - 32;
+  if (!is_late) tile[threadIdx.x] = threadIdx.x;
+  asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  if (is_late) tile[threadIdx.x] = threadIdx.x;
+  if (fences_all) asm volatile("fence.proxy.async;" ::: "memory");
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%2];" ::"l"(&map), "r"(0),
+               "r"(shared_address(tile))
+               : "memory");
+  asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
+}
+
 __global__ void __cluster_dims__(2) swap_in_cluster(int* out) {
   __shared__ int received[threads / 2];
   const auto cluster = cooperative_groups::this_cluster();
@@ -109,6 +126,7 @@ int main(int argc, char** argv) {
   const std::string_view name = argc > 1 ? argv[1] : "";
   if (name == "wgmma") multiply_ones<<<1, threads>>>(out);
   if (name == "tensor-copy") copy_tensor<<<1, threads>>>(tensor_of(in), out);
+  if (name == "tensor-store") store_tensor<<<1, threads>>>(tensor_of(out), argc == 2);
   if (name == "cluster") swap_in_cluster<<<2, threads / 2>>>(out);
   if (name == "texture") fetch_texture<<<1, threads>>>(texture_of(in), out);
   cudaMemcpy(result.data(), out, threads * sizeof(int), cudaMemcpyDeviceToHost);

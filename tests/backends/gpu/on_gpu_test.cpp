@@ -56,9 +56,9 @@ TEST_CASE("kernels that come through the driver are covered, in every form" * do
   }
 }
 
-TEST_CASE("instructions that no pass knows give their results in a rewritten kernel" *
+TEST_CASE("Hopper's instructions and textures give their results in a rewritten kernel" *
           doctest::test_suite("hopper")) {
-  for (const char* name : {"wgmma", "tensor-copy", "cluster", "texture"}) {
+  for (const char* name : {"wgmma", "tensor-copy", "tensor-store", "cluster", "texture"}) {
     const Result result = check({name}, 1, "all:unit=lane:density=100", HOPPER);
     INFO(name, ": ", terminal_report(result, false));
     CHECK(result.verdict == Verdict::clean);
@@ -73,6 +73,7 @@ TEST_CASE("hazards of asynchronous instructions show, and their fixes hold" * do
     CHECK(result.findings.at(0).kind == hazard.kind);
     CHECK(is_marked(result.findings.at(0).locations.at(0), hazard.mark, HAZARDS_SOURCE));
   }
+  CHECK(check({"tensor-store", "unfenced"}, 1, "watch", HOPPER).findings.at(0).kind == Kind::shared_race);
   CHECK_FALSE(check({"refilled-source"}, 1, "watch", HAZARDS).runs.at(0).failed);
   CHECK(check({"refilled-source"}, 1, "copies", HAZARDS).runs.at(0).failed);
   CHECK(check({"early-launch"}, 1, "delays,streams:share=100:delay=100000:density=100", HAZARDS)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "backends/gpu/interpose/tensor_maps.hpp"
 #include "findings/source_names.hpp"
 
 namespace heisen::gpu {
@@ -52,6 +53,7 @@ LoadedTwin::LoadedTwin(const Kernel& kernel) {
        .kernel = kernel.name,
        .is_registered = [&](const std::string& name) { return kernel.variable(name).address != nullptr; },
        .registers = static_cast<std::uint32_t>(attribute_of(m_original, CU_FUNC_ATTRIBUTE_NUM_REGS))});
+  if (m_rewritten.changes_maps) allow_any_box();
   for (const std::string& name : m_rewritten.variables)
     m_variables.push_back(reinterpret_cast<std::uint64_t>(kernel.variable(name).address));
   m_kernel = load_kernel(m_rewritten.ptx, m_rewritten.name);
@@ -122,6 +124,7 @@ std::optional<TwinLaunch> LoadedTwin::prepare(const Launch& launch, const protoc
   const LaunchSize size{blocks, static_cast<std::uint32_t>(threads)};
   LaunchWords words = launch_words(plan, seed, size, m_rewritten.points);
   words.records = m_records_on_device;
+  words.box_bytes = least_box_bytes();
   words.tag = tag_for(launch);
   TwinLaunch prepared{m_function, std::move(*arguments), std::vector<std::uint64_t>(sizeof words / 8)};
   std::memcpy(prepared.words.data(), &words, sizeof words);

@@ -127,13 +127,11 @@ class HeldStores {
 }  // namespace
 
 void hold_bulk_stores(Twin& twin, std::span<const Analysis> analyses) {
-  const bool changes_maps =
-      twin.has_instruction("tensormap", "replace") || twin.has_instruction("tensormap", "cp_fenceproxy");
   std::optional<HeldStores> stores;
   for (const Analysis& found : analyses) {
     for (const Place& place : found.places) {
       if (place.role != Place::Role::bulk_store ||
-          (changes_maps && found.routine.instruction(place.at)->has("tensor")))
+          (twin.result.changes_maps && found.routine.instruction(place.at)->has("tensor")))
         continue;
       if (!stores) stores.emplace(twin);
       stores->hold(found.routine, place.at);

@@ -25,6 +25,7 @@ std::vector<Slot> slots_of(const Twin& twin) {
                              {"wait_mask", 32, offsetof(LaunchWords, wait_mask)},
                              {"flags", 32, offsetof(LaunchWords, flags)},
                              {"seed", 32, offsetof(LaunchWords, seed)},
+                             {"box_bytes", 32, offsetof(LaunchWords, box_bytes)},
                              {"window"},   // What a block's shared addresses have above their 18 bits.
                              {"who", 64},  // The second half of a Record.
                              {"sampled"},  // Not 0 in a block that looks at memory twice.

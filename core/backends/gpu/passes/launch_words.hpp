@@ -41,7 +41,7 @@ struct LaunchWords {
   std::uint32_t delayed_units = 0;   ///< The chance that a unit in such a block is delayed.
   std::uint32_t unit_mask = 0;       ///< The bits of the thread index that tell units apart.
   std::uint32_t delay_ns = 0;
-  std::uint32_t padding = 0;
+  std::uint32_t box_bytes = 0;                          ///< No tensor copy's box has fewer.
   std::array<std::uint32_t, point_bits / 32> points{};  ///< A bit for each point that is held back.
   // The addresses of RewrittenKernel::variables follow, 8 bytes each.
 };
@@ -51,7 +51,8 @@ struct LaunchSize {
   std::uint32_t threads = 1;  ///< In a block.
 };
 
-/// All but `records` and `tag`. A large grid is sampled, which bounds what a launch can lose in time.
+/// All but `records`, `tag` and `box_bytes`. A large grid is sampled, which bounds what a launch can lose in
+/// time.
 LaunchWords launch_words(const protocol::Plan& plan, std::uint64_t seed, LaunchSize size,
                          std::span<const protocol::PointId> points);
 

@@ -112,7 +112,7 @@ std::string find_group_counter() {
 /// as long as its swizzle's span.
 std::string sample_matrix(Code& code, Routine& routine, const ptx::Operand& descriptor, unsigned rows,
                           bool is_transposed) {
-  const std::string address = routine.new_register(32);
+  std::string address = routine.new_register(32);
   code.add(R"({{
     .reg .b32 hl_start, hl_leading, hl_stride, hl_base, hl_span, hl_line, hl_group, hl_half;
     mov.b64 %hl_d0, {};

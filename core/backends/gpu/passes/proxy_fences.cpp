@@ -4,7 +4,7 @@
 // whose count and value are both still current proves that no thread has fenced since the store.
 //
 // Blind spots: any thread's fence counts for all, so a fence in the wrong place shows only when a delay puts
-// a store after it. A tensor map is opaque, so only the first unit of a box is looked up.
+// a store after it. Of a box, only as much is looked up as the process's smallest box has.
 #include <algorithm>
 
 #include "backends/gpu/passes/products.hpp"
@@ -41,7 +41,7 @@ constexpr const char* fence_functions = R"(
   ret;
 }}
 
-// Looks up as many as 32 units, spread evenly over the bytes.
+// Looks up as many as 32 units, spread evenly over the bytes from a place that each block and round draws.
 .func hl_check_fenced(.param .b32 place, .param .b32 size, .param .b32 probe) {{
   .reg .b32 address, end, step, key, count, value, mark, noted_key, noted_count, noted_value;
   .reg .b64 counter, entry, record;
@@ -50,6 +50,10 @@ constexpr const char* fence_functions = R"(
   shr.u32 step, end, 9;
   mad.lo.u32 step, step, 16, 16;
   add.u32 end, end, address;
+  mad.lo.u32 %hl_t0, %hl_rounds, 0x9E3779B1, %hl_block_seed;
+  rem.u32 %hl_t0, %hl_t0, step;
+  and.b32 %hl_t0, %hl_t0, -16;
+  add.u32 address, address, %hl_t0;
   sub.u32 address, address, step;
 next:
   add.u32 address, address, step;
@@ -127,8 +131,10 @@ void check_reader(Twin& twin, Routine& routine, const Place& place, const char* 
   }
   compute_address(gate.code, routine, place.at, reader.operands.at(1), "%hl_d0");
   gate.code.add("cvt.u32.u64 %hl_t6, %hl_d0;");
-  gate.code.call("hl_check_fenced",
-                 {"%hl_t6", reader.has("tensor") ? "16" : ptx::print(reader.operands.at(2)), record});
+  const std::string bytes = !reader.has("tensor")          ? ptx::print(reader.operands.at(2))
+                            : reader.has("im2col_no_offs") ? "16"
+                                                           : "%hl_box_bytes";
+  gate.code.call("hl_check_fenced", {"%hl_t6", bytes, record});
 }
 
 void watch_fences_in(Twin& twin, const Analysis& found) {

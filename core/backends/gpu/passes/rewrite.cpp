@@ -80,6 +80,8 @@ void Twin::report_if(Code& code, Probe::Check check, const Access& access) {
 RewrittenKernel rewrite(const RewriteRequest& request) {
   Twin twin = extract(request);
   twin.result.parameters = twin.routines.front().function().parameters.size();
+  twin.result.changes_maps =
+      twin.has_instruction("tensormap", "replace") || twin.has_instruction("tensormap", "cp_fenceproxy");
   poison_shared_memory(twin);
   poison_heap(twin);
   std::vector<Analysis> analyses;

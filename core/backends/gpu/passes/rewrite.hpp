@@ -71,6 +71,7 @@ struct RewrittenKernel {
   std::size_t parameters = 0;  ///< Of the original; the LaunchWords come next.
   std::vector<Site> sites{};
   bool has_other_shared_writes = false;  ///< By instructions that are not sites, such as tensor copies.
+  bool changes_maps = false;             ///< It has tensormap instructions.
   std::vector<Probe> probes{};
   std::vector<protocol::PointId> points{};
   std::vector<std::size_t> point_sites{};  ///< A site of each point.
