@@ -84,18 +84,18 @@ __device__ void consume(Ring& ring, const Maps& maps, Omission omitted) {
     if (thread < 2) ARRIVE_IN(ring.empty + (turn - 1) % stages, thread);  // needs cluster_end
 
     if (KEPT(source_wait)) PTX("cp.async.bulk.wait_group.read 0;");
-    if (KEPT(source_barrier)) PTX("bar.sync 1, 128;");
+    if (KEPT(source_sync)) PTX("bar.sync 1, 128;");
     for (int sum = 0; sum < 8; ++sum)
       sums[thread / 32 * 16 + thread % 32 / 4 + sum / 2 % 2 * 8][sum / 4 * 8 + thread % 4 * 2 + sum % 2] =
           d[sum];
     if (KEPT(proxy_fence)) fence_proxy();
-    if (KEPT(sums_barrier)) PTX("bar.sync 1, 128;");
+    if (KEPT(sums_sync)) PTX("bar.sync 1, 128;");
     if (thread != 0) continue;
     const unsigned row = blockIdx.x * tile_m;
     const CUtensorMap* c = &maps.c;
-    STORE_BOX(c, column, row, sums);  // needs source_wait, source_barrier, proxy_fence, sums_barrier
+    STORE_BOX(c, column, row, sums);  // needs source_wait, source_sync, proxy_fence, sums_sync, end_wait
   }
-  PTX("cp.async.bulk.wait_group.read 0;");
+  if (KEPT(end_wait)) PTX("cp.async.bulk.wait_group.read 0;");
 }
 
 __global__ void multiply(const __grid_constant__ Maps maps, Omission omitted) {
@@ -105,7 +105,6 @@ __global__ void multiply(const __grid_constant__ Maps maps, Omission omitted) {
     INIT(ring.empty + stage, 2);
   }
   if (KEPT(init_fence)) PTX("fence.mbarrier_init.release.cluster;");
-  __syncthreads();
   if (KEPT(cluster_start)) PTX("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
   if (threadIdx.x < 128) consume(ring, maps, omitted);
   if (threadIdx.x == 128) produce(ring, maps, omitted);

@@ -73,7 +73,8 @@ TEST_CASE("each rule that a pipelined GEMM can break is found at its lines") {
     testing::expect_clean(testing::check_on_cpu({program}, policy));
     for (const auto& entry : lines_of_step) {
       const auto is_at_its_line = [&](const Finding& finding) {
-        return finding.severity == Severity::error &&
+        // A block that exits under its store gets a warning.
+        return (finding.severity == Severity::error || entry.first == "end_wait") &&
                std::ranges::any_of(finding.locations, [&](const Location& place) {
                  return place.file.ends_with("ring_gemm.cu") && entry.second.contains(place.line);
                });
