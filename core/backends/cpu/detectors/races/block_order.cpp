@@ -41,6 +41,12 @@ Time BlockOrder::acquired_time(std::uint32_t warp, unsigned lane, WarpId other, 
                   threads ? (*threads)[lane].acquired.time_of(other, other_lane) : 0);
 }
 
+WarpId BlockOrder::first_acquired(std::uint32_t warp, unsigned lane, WarpId from) const {
+  const auto& threads = m_warps[warp].threads;
+  return std::min(m_common.acquired.first_known(from),
+                  threads ? (*threads)[lane].acquired.first_known(from) : no_warp);
+}
+
 Time BlockOrder::signalled_time(std::uint32_t warp, unsigned lane, WarpId other, unsigned other_lane) const {
   const auto& threads = m_warps[warp].threads;
   return std::max(m_common.signalled.time_of(other, other_lane),

@@ -77,7 +77,9 @@ class BlockOrder : public cpu::Attachment {
   }
   /// How much of another thread's past a thread has acquired.
   Time acquired_time(std::uint32_t warp, unsigned lane, WarpId other, unsigned other_lane) const;
-  /// How much of it the flags that the thread has seen would give it, if it fenced.
+  /// The first warp from `from` on of whose past the thread has acquired something, or else `no_warp`.
+  WarpId first_acquired(std::uint32_t warp, unsigned lane, WarpId from) const;
+  /// How much of another thread's past the flags that the thread has seen would give it, if it fenced.
   Time signalled_time(std::uint32_t warp, unsigned lane, WarpId other, unsigned other_lane) const;
 
   void synchronize_warp(const cpu::Warp& warp, cpu::LaneMask lanes);

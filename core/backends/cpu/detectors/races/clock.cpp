@@ -66,6 +66,15 @@ Link join_nodes(const Link& one, const Link& other) {
                                            : Link(new Branch(one->prefix, one->height, std::move(children)));
 }
 
+WarpId first_known_below(const Link& node, WarpId from) {
+  if (!node || (first_warp(*node) < from && !covers(*node, from))) return no_warp;
+  if (node->height == 0) return node->prefix;
+  for (const Link& child : branch(*node).children) {
+    if (const WarpId found = first_known_below(child, from); found != no_warp) return found;
+  }
+  return no_warp;
+}
+
 }  // namespace
 
 Clock::Clock(WarpId warp, cpu::LaneMask lanes, Time time) {
@@ -82,6 +91,8 @@ Time Clock::time_of(WarpId warp, unsigned lane) const {
   }
   return 0;
 }
+
+WarpId Clock::first_known(WarpId from) const { return first_known_below(m_root, from); }
 
 void Clock::join_different(const Clock& other) { m_root = join_nodes(m_root, other.m_root); }
 

@@ -13,6 +13,7 @@ namespace heisen::detectors {
 
 /// Numbers every warp that ever runs, across launches.
 using WarpId = std::uint32_t;
+inline constexpr WarpId no_warp = ~WarpId{0};
 /// A warp's own count of the moments at which it let others see its accesses.
 using Time = std::uint32_t;
 
@@ -32,6 +33,8 @@ class Clock {
 
   /// The thread's accesses before this time are known.
   Time time_of(WarpId warp, unsigned lane) const;
+  /// The first warp from that one on of which something is known, or else `no_warp`.
+  WarpId first_known(WarpId from) const;
   /// Whether the two are one object. Equal clocks need not be.
   bool is(const Clock& other) const { return m_root == other.m_root; }
   bool empty() const { return !m_root; }

@@ -115,6 +115,11 @@ bool LaunchLog::any(const std::function<bool(const LoggedLaunch&)>& test) const 
   return std::ranges::any_of(m_launches, [&](const auto& entry) { return test(entry.second); });
 }
 
+const LoggedLaunch* LaunchLog::first_from(WarpId marker) const {
+  const auto found = m_launches.lower_bound(marker);
+  return found != m_launches.end() ? &found->second : nullptr;
+}
+
 bool LaunchLog::has_launch_beside(const cpu::Task& task) const {
   return std::ranges::any_of(m_last_of_queue,
                              [&](const auto& last) { return !last.second->task->precedes(task); });

@@ -137,6 +137,8 @@ class LaunchLog {
       m_last_found = &std::prev(m_launches.upper_bound(warp))->second;
     return *m_last_found;
   }
+  /// The first launch whose marker is not below that, or else null.
+  const LoggedLaunch* first_from(WarpId marker) const;
   std::size_t size() const { return m_launches.size(); }
   bool any(const std::function<bool(const LoggedLaunch&)>& test) const;
 

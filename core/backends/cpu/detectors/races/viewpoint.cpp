@@ -56,9 +56,13 @@ bool Viewpoint::follows(const cpu::Task& task, unsigned lane) {
   }
   if (!order.has_acquired(m_index)) return false;
   lane_mattered = true;
-  return m_log.any([&](const LoggedLaunch& other) {
-    return order.acquired_time(m_index, lane, other.marker, 0) != 0 && task.precedes(*other.task);
-  });
+  // A nest may have thousands of launches, of which a thread knows few.
+  for (WarpId from = 0;;) {
+    const LoggedLaunch* other = m_log.first_from(order.first_acquired(m_index, lane, from));
+    if (other == nullptr) return false;
+    if (order.acquired_time(m_index, lane, other->marker, 0) != 0 && task.precedes(*other->task)) return true;
+    from = other->first_warp + other->warp_count;
+  }
 }
 
 }  // namespace heisen::detectors

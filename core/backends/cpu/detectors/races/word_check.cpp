@@ -7,7 +7,11 @@ namespace heisen::detectors {
 namespace {
 
 constexpr std::size_t longest_list = 128, longest_exact_list = 96, kept_when_thinning = 32;
-constexpr std::uint64_t allowance_for_long_lists = 1 << 19;
+
+/// Children come in hundreds, and run side by side.
+std::uint64_t allowance_for_long_lists(const LoggedLaunch& launch) {
+  return launch.task->is_launched_by_thread() ? 1 << 10 : 1 << 19;
+}
 
 Record without_bytes(Record record, unsigned bytes) {
   bytes = record.bytes() & ~bytes;
@@ -104,8 +108,9 @@ void WordCheck::insert(Record mine, unsigned lane) {
     std::erase_if(records,
                   [&](Record old) { return !(needs_witnesses && is_witness(old)) && is_outranked(old); });
   }
-  const bool is_too_long = records.size() > longest_exact_list &&
-                           (m_view.launch.spent_on_long_lists += records.size()) > allowance_for_long_lists;
+  const bool is_too_long =
+      records.size() > longest_exact_list &&
+      (m_view.launch.spent_on_long_lists += records.size()) > allowance_for_long_lists(m_view.launch);
   if (is_too_long || (records.size() > 4 && !m_history.has_room())) thin(mine);
   records.push_back(mine);
 }
