@@ -1,6 +1,7 @@
 #include "backends/cpu/context/conditional_nodes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace heisen::context {
 namespace {

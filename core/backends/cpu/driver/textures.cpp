@@ -1,6 +1,7 @@
 // Arrays, textures and surfaces. The driver spells their formats and samplers in a way of its own.
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include "backends/cpu/driver/api.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "backends/cpu/device/code/program.hpp"
 #include "backends/cpu/device/exec/addressing.hpp"
