@@ -43,8 +43,9 @@ int conclude(Result& result, const Criteria& criteria) {
   }
   if (result.verdict == Verdict::clean && result.backend == "gpu") {
     result.notes.emplace_back(
-        "a clean check on a GPU is evidence, not proof: it sees only what happened in these runs. "
-        "--runs N tries more schedules, and --backend cpu judges by ordering");
+        "a clean check on a GPU is evidence, not proof: it covers a sample of the blocks, and the schedules "
+        "that ran. "
+        "--mirror all checks every block, and --runs N tries more schedules");
   }
   if (!test_speaks) return exit_code(result.verdict);
   const auto failed = std::ranges::find_if(result.runs, has_failing_status);

@@ -18,6 +18,7 @@ struct Choices {
 
   protocol::LaunchFilter filter{};
   When progress = When::automatic;
+  protocol::Mirroring mirror = protocol::Mirroring::sample;
   bool leaks = false;
   bool test_wrapper = false;
   bool so_far = false;

@@ -96,6 +96,8 @@ constexpr Flag table[] = {
      as_count<&protocol::LaunchFilter::sample, 1>, repeated | agreed},
     {{"--progress", "auto|always|never", for_check, "Print findings as they come; auto does in a long run"},
      as_choice<&Choices::progress, When, when_names>},
+    {{"--mirror", "none|sample|all", for_check, "On a gpu: which launches are also checked exactly, on the cpu (sample)"},
+     as_choice<&Choices::mirror, protocol::Mirroring, protocol::mirroring_names>, repeated | agreed},
     {{"--leaks", nullptr, for_check, "Report the device memory that the program never frees"},
      as_switch<&Choices::leaks>, repeated | agreed},
     {{"--expect-output", "REGEX", for_check, "A run fails unless some line of its output matches"},

@@ -100,6 +100,9 @@ class Check {
         std::max(1U, (m_options.jobs > 0 ? m_options.jobs : os::available_cores()) / m_options.runs);
     if (m_options.runs == 1) settings.terminal = terminal_for_progress(m_choices);
     if (m_backend == Backend::gpu) settings.plan = m_provoked.plan_for_run(index);
+    // It judges by order, so once is enough. Its waits would also undo the delays of the runs after the
+    // first.
+    if (m_backend == Backend::gpu && m_options.checks && index == 0) settings.mirror = m_choices.mirror;
     // In-order runs differ only in the garbage that they see, so one is enough.
     if (!m_options.policy && index == 2) settings.policy = Policy::in_order;
     if (!m_options.policy && index % 2 == 1) settings.policy = Policy::priority;
@@ -110,6 +113,7 @@ class Check {
     const auto rerun = [&](const std::string& plan, std::uint64_t seed) {
       protocol::BackendSettings settings = runs.front().settings;
       settings.plan = plan;
+      settings.mirror = protocol::Mirroring::none;
       settings.seed = seed;
       return run_program(request, settings);
     };
@@ -174,7 +178,8 @@ class Check {
       const auto own = run.commands.find(findings::identity_of(finding));
       finding.again = again(run.settings.seed, run.settings.policy, 1,
                             run.settings.plan.empty() ? "none" : run.settings.plan,
-                            own != run.commands.end() ? &own->second : nullptr);
+                            own != run.commands.end() ? &own->second : nullptr,
+                            run.settings.mirror != protocol::Mirroring::none);
     }
     findings::merge(m_result, run.evidence);
     m_result.runs.push_back(summary);
@@ -196,7 +201,8 @@ class Check {
   }
 
   std::string again(std::uint64_t seed, std::optional<Policy> policy, std::uint32_t runs,
-                    const std::string& provoke, const std::vector<std::string>* child = nullptr) const {
+                    const std::string& provoke, const std::vector<std::string>* child = nullptr,
+                    bool with_mirror = true) const {
     const bool on_cpu = m_backend == Backend::cpu;
     flags::Choices choices = m_choices;
     CheckOptions& options = choices.check;
@@ -205,6 +211,7 @@ class Check {
     options.runs = runs;
     options.policy = on_cpu && (policy != Policy::random || runs > 1) ? policy : std::nullopt;
     options.provoke = on_cpu ? Options().provoke : provoke;
+    if (!on_cpu && !with_mirror && options.checks) choices.mirror = protocol::Mirroring::none;
     if (runs == 1) options.ignore_output.clear();
     if (child != nullptr) {
       options.command = *child;

@@ -113,6 +113,7 @@ void add_evidence(const protocol::BackendReport& process, ProgramRun& run) {
 void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
   bool work_pending = false, ran_rewritten = false;
   std::uint64_t filtered_out = 0;
+  protocol::Coverage coverage;
   const std::vector<protocol::BackendReport> reports = folder.reports();
   if (run.cut_short) {
     for (const protocol::BackendReport& process : reports) {
@@ -125,6 +126,7 @@ void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
     run.launches += process.launches;
     run.steps += process.steps;
     run.points.insert(run.points.end(), process.points.begin(), process.points.end());
+    coverage += process.coverage;
     work_pending |= process.work_pending;
     ran_rewritten |= process.ran_rewritten;
     if (process.ended_program) run.status.reset();
@@ -140,6 +142,7 @@ void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
                                os::with_commas(run.launches) + (run.launches == 1 ? " was" : " were"),
                                os::with_commas(filtered_out))}});
   }
+  if (const std::string note = protocol::word(coverage); !note.empty()) run.evidence.notes.push_back(note);
   if (run.status && run.status->signal == SIGPIPE) {
     run.status.reset();
     findings::add_gap(run.evidence, {Gap::Reason::output_closed});

@@ -9,7 +9,7 @@ std::string_view word(GpuAdvice advice) {
       return "A kernel, a copy or a memset changed the guard band beside the buffer. The CPU back end names "
              "the line.";
     case fault_has_no_line:
-      return "A GPU does not say where a kernel faulted. The CPU back end names the line.";
+      return "A GPU does not say where a kernel faulted. --mirror all or the CPU back end names the line.";
     case shared_overrun_reaches_neighbour:
       return "The hardware lets it reach a neighbouring array. Bound the index, or enlarge the array.";
     case in_guard_band:

@@ -1,8 +1,8 @@
 // Lets the GPU back end be tested with no GPU. This library is loaded after it and before the CPU back end.
 // Its first half is a runtime, which turns a program's calls into the driver's, where the GPU back end sees
 // them. Its second half is the driver, which turns them back into calls of the CPU back end's runtime.
-// A kernel's stub serves as both kinds of handle. A test can ask for copies of the PTX that is loaded as
-// text.
+// What it leaves out goes to the CPU back end's own runtime and driver. A kernel's stub serves as both kinds
+// of handle. A test can ask for copies of the PTX that is loaded as text.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -12,6 +12,7 @@
 #include <fstream>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "ptx/image.hpp"
 
@@ -45,6 +46,8 @@ std::map<const void*, Library*>& libraries() {
 
 int the_context = 0;
 bool context_is_active = true;
+/// The CPU back end does not say what a node fills.
+std::map<CUgraphNode, CUDA_MEMSET_NODE_PARAMS> captured_fills;
 
 template <class T>
 void put(std::string& bytes, std::size_t offset, T value) {
@@ -70,6 +73,22 @@ To as(const void* pointer) {
 void* pointer(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 void** pointers(CUdeviceptr* address) { return reinterpret_cast<void**>(address); }
 cudaError_t error(CUresult result) { return static_cast<cudaError_t>(result); }
+
+CUDA_KERNEL_NODE_PARAMS for_driver(const cudaKernelNodeParams& kernel) {
+  const auto& [stub, grid, block, shared, arguments, extra] = kernel;
+  return {as<CUfunction>(stub),
+          grid.x,
+          grid.y,
+          grid.z,
+          block.x,
+          block.y,
+          block.z,
+          shared,
+          arguments,
+          extra,
+          nullptr,
+          nullptr};
+}
 
 }  // namespace
 
@@ -162,6 +181,50 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
 }
 cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
   return error(cuMemsetD8Async(as<CUdeviceptr>(to), value, bytes, stream));
+}
+cudaError_t cudaMemset(void* to, int value, size_t bytes) {
+  return error(cuMemsetD8(as<CUdeviceptr>(to), value, bytes));
+}
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind, cudaStream_t stream) {
+  return error(cuMemcpyAsync(as<CUdeviceptr>(to), as<CUdeviceptr>(from), bytes, stream));
+}
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                         size_t height, cudaMemcpyKind) {
+  CUDA_MEMCPY2D copy{};
+  copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  std::tie(copy.srcDevice, copy.srcPitch) = std::pair(as<CUdeviceptr>(from), from_pitch);
+  std::tie(copy.dstDevice, copy.dstPitch) = std::pair(as<CUdeviceptr>(to), to_pitch);
+  std::tie(copy.WidthInBytes, copy.Height) = std::pair(width, height);
+  return error(cuMemcpy2DUnaligned(&copy));
+}
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return error(cuEventRecord(event, stream));
+}
+cudaError_t cudaEventQuery(cudaEvent_t event) { return error(cuEventQuery(event)); }
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return error(cuEventSynchronize(event)); }
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  return error(cuStreamWaitEvent(stream, event, flags));
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return error(cuStreamSynchronize(stream)); }
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return error(cuLaunchHostFunc(stream, function, data));
+}
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+  return error(cuStreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)));
+}
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  return error(cuStreamEndCapture(stream, graph));
+}
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long flags) {
+  return error(cuGraphInstantiateWithFlags(executable, graph, flags));
+}
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  return error(cuGraphLaunch(executable, stream));
+}
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* kernel) {
+  const CUDA_KERNEL_NODE_PARAMS parameters = for_driver(*kernel);
+  return error(cuGraphExecKernelNodeSetParams(executable, node, &parameters));
 }
 cudaError_t cudaDeviceSynchronize() { return error(cuCtxSynchronize()); }
 cudaError_t cudaDeviceReset() { return error(cuDevicePrimaryCtxReset(0)); }
@@ -266,12 +329,40 @@ CUresult cuDevicePrimaryCtxReset(CUdevice) {
   FORWARD(cudaDeviceReset, );
 }
 CUresult cuCtxSynchronize() { FORWARD(cudaDeviceSynchronize, ); }
-// The GPU back end uses events only to wait for a whole context.
-CUresult cuEventCreate(CUevent*, unsigned) { return CUDA_SUCCESS; }
-CUresult cuCtxRecordEvent(CUcontext, CUevent) {
-  return context_is_active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
+  return context_is_active ? NEXT(cuCtxRecordEvent)(nullptr, event) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
-CUresult cuEventQuery(CUevent) { FORWARD(cudaDeviceSynchronize, ); }
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
+                                                     size_t shared) {
+  return static_cast<CUresult>(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared, 0));
+}
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {
+  cudaKernelNodeParams kernel{};
+  const cudaError_t result = NEXT(cudaGraphKernelNodeGetParams)(node, &kernel);
+  *parameters = for_driver(kernel);
+  return static_cast<CUresult>(result);
+}
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* given) {
+  const cudaKernelNodeParams kernel{given->func,
+                                    {given->gridDimX, given->gridDimY, given->gridDimZ},
+                                    {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                    given->sharedMemBytes,
+                                    given->kernelParams,
+                                    given->extra};
+  FORWARD(cudaGraphExecKernelNodeSetParams, executable, node, &kernel);
+}
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode, CUkernelNodeAttrID, CUkernelNodeAttrValue* value) {
+  return *value = {}, CUDA_SUCCESS;
+}
+CUresult cuGraphMemcpyNodeGetParams(CUgraphNode, CUDA_MEMCPY3D*) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS* fill) {
+  if (!captured_fills.contains(node)) return CUDA_ERROR_NOT_SUPPORTED;
+  return *fill = captured_fills[node], CUDA_SUCCESS;
+}
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
   FORWARD(cudaDeviceGetAttribute, value, static_cast<cudaDeviceAttr>(attribute), 0);
@@ -307,7 +398,14 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* to, void* memory, unsigned flags
   FORWARD(cudaHostGetDevicePointer, pointers(to), memory, flags);
 }
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
-  FORWARD(cudaMemsetAsync, pointer(to), value, bytes, stream);
+  const cudaError_t result = NEXT(cudaMemsetAsync)(pointer(to), value, bytes, stream);
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* last = nullptr;
+  size_t count = 0;
+  if (cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last, nullptr, &count) == cudaSuccess &&
+      status == cudaStreamCaptureStatusActive)
+    captured_fills[*last] = {to, 0, value, 1, bytes, 1};
+  return static_cast<CUresult>(result);
 }
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
   FORWARD(cudaMemcpy, pointer(to), pointer(from), bytes, cudaMemcpyDefault);

@@ -11,6 +11,8 @@ static_subjects = custom_target(input: 'subjects.cu', output: 'subjects-static',
   command: [nvcc, nvcc_werror, '-std=c++20', '-g', '-arch=sm_80', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 stripped_subjects = custom_target(input: static_subjects, output: 'subjects-stripped',
   command: [find_program('strip'), '@INPUT@', '-o', '@OUTPUT@'])
+mirrored = custom_target(input: 'mirrored.cu', output: 'mirrored',
+  command: [nvcc, nvcc_werror, subject_flags, '-arch=compute_80', '-lineinfo', '@INPUT@', '-o', '@OUTPUT@'])
 by_driver = [executable('by-driver', 'by_driver.cpp', dependencies: [os_dep, dl_dep, toolkit_headers_dep],
   override_options: test_options, build_by_default: false)]
 foreach form, architecture : {'ptx': 'sm_75', 'fatbin': 'sm_75', 'cubin': 'sm_90'}
@@ -42,6 +44,8 @@ foreach macro, path : {
   'HAZARDS_SOURCE': meson.current_source_dir() / 'hazards.cu',
   'HOPPER': hopper.full_path(),
   'HOPPER_WITHOUT_PTX': hopper_without_ptx.full_path(),
+  'MIRRORED': mirrored.full_path(),
+  'MIRRORED_SOURCE': meson.current_source_dir() / 'mirrored.cu',
   'SUBJECTS': subjects[0].full_path(),
   'SUBJECTS_STATIC': static_subjects.full_path(),
   'SUBJECTS_STRIPPED': stripped_subjects.full_path(),
@@ -61,14 +65,14 @@ test('plans-and-passes',
 
 # The loader splits LD_PRELOAD at spaces, so the libraries are named from the top of the build tree.
 test('rewritten-on-cpu',
-  executable('on-cpu-test', 'on_cpu_test.cpp', cpp_args: [subject_paths,
+  executable('on-cpu-test', 'on_cpu_test.cpp', 'mirror_test.cpp', cpp_args: [subject_paths,
       '-DPRELOADS="core/backends/gpu/libheisen-gpu.so tests/backends/gpu/libdriver-on-cpu.so core/backends/cpu/libheisen-cpu.so"'],
-    link_with: programs_lib, dependencies: [test_dep, protocol_dep], override_options: test_options, build_by_default: false),
-  workdir: meson.project_build_root(), depends: [subjects, hazards, corpus, driver_on_cpu, runner_parts], suite: 'cpu', timeout: 300)
+    link_with: programs_lib, dependencies: [test_dep, protocol_dep, mirror_dep], override_options: test_options, build_by_default: false),
+  workdir: meson.project_build_root(), depends: [subjects, hazards, mirrored, corpus, driver_on_cpu, runner_parts], suite: 'cpu', timeout: 300)
 
 on_gpu_test = executable('on-gpu-test', 'on_gpu_test.cpp', cpp_args: subject_paths,
   dependencies: [shell_dep, heisen_dep], override_options: test_options, build_by_default: false)
 foreach name, cases : {'gpu': '--test-suite-exclude=hopper', 'hopper': '--test-suite=hopper'}
   test('provocation-on-' + name, on_gpu_test, args: cases, suite: 'gpu', is_parallel: false, timeout: 600,
-    depends: [subjects[0], stripped_subjects, by_driver, hazards, hopper, hopper_without_ptx, blas, runner, runner_parts])
+    depends: [subjects[0], stripped_subjects, by_driver, hazards, mirrored, hopper, hopper_without_ptx, blas, runner, runner_parts])
 endforeach

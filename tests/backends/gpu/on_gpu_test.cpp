@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "backends/gpu/subjects.hpp"
+#include "backends/gpu/mirrored.hpp"
 #include "harness/shell.hpp"
-#include "heisen/check.hpp"
+#include "heisen/invocation.hpp"
 #include "heisen/report.hpp"
 
 namespace heisen::test {
@@ -15,7 +15,7 @@ namespace {
 constexpr int skipped = 77;
 
 Result check(std::vector<std::string> arguments, std::uint32_t runs, const std::string& provoke = "all",
-             const char* program = SUBJECTS) {
+             const char* program = SUBJECTS, const char* mirror = "none") {
   CheckOptions options;
   options.backend = Backend::gpu;
   options.provoke = provoke;
@@ -23,7 +23,7 @@ Result check(std::vector<std::string> arguments, std::uint32_t runs, const std::
   options.command.insert(options.command.begin(), program);
   options.runs = runs;
   options.expect_output = "^ok$";
-  Result result = check_program(options);
+  Result result = Invocation(options).set("--mirror", mirror).perform();
   if (!result.errors.empty() && result.errors[0].ends_with("--backend cpu needs none")) std::exit(skipped);
   if (!result.runs.empty() && result.runs[0].exit_status == skipped)
     std::exit(skipped);  // It needs another card.
@@ -194,6 +194,48 @@ TEST_CASE("a search finds the line to hold back") {
     REQUIRE(wrong != result.findings.end());
     CHECK(wrong->advice.starts_with("Holding back line"));
     CHECK(wrong->again.find("--provoke") != std::string::npos);
+  }
+}
+
+Result check_mirrored(std::vector<std::string> arguments, const char* program = MIRRORED) {
+  return check(std::move(arguments), 1, "all", program, "sample");
+}
+
+TEST_CASE("the mirror reports each bug at its lines, and nothing of its fix" *
+          doctest::test_suite("mirror")) {
+  for (const SightedBug& bug : mirrored_bugs) {
+    const Result buggy = check_mirrored({bug.name}), fixed = check_mirrored({bug.name, "fixed"});
+    INFO(std::string(bug.name), ": ", terminal_report(buggy, false), terminal_report(fixed, false));
+    CHECK(std::ranges::any_of(buggy.findings, [&](const Finding& finding) {
+      return finding.kind == bug.kind && is_error_at(finding, MIRRORED_SOURCE, bug.name);
+    }));
+    CHECK(fixed.verdict == Verdict::clean);
+    CHECK(not_mirrored(fixed.notes) == "");
+  }
+}
+
+TEST_CASE("correct programs are clean beside the mirror" * doctest::test_suite("mirror")) {
+  for (const auto& [name, kernel] : mirrored_programs) {
+    const Result result = check_mirrored({name});
+    INFO(std::string(name), ": ", terminal_report(result, false));
+    CHECK(result.verdict == Verdict::clean);
+    if (kernel == nullptr) CHECK(not_mirrored(result.notes) == "");
+  }
+  std::vector<std::string> names = correct_subjects;
+  names.insert(names.end(), {"full-device", "edited-graph", "built-graph"});
+  for (const std::string& name : names) {
+    const Result result = check_mirrored({name}, SUBJECTS_STRIPPED);
+    INFO(name, ": ", terminal_report(result, false));
+    CHECK(result.verdict == Verdict::clean);
+  }
+}
+
+TEST_CASE("the mirror reads the driver's tensor maps" * doctest::test_suite("hopper")) {
+  for (const char* name : {"wgmma", "tensor-copy", "cluster"}) {
+    const Result result = check_mirrored({name}, HOPPER);
+    INFO(std::string(name), ": ", terminal_report(result, false));
+    CHECK(result.verdict == Verdict::clean);
+    CHECK(not_mirrored(result.notes) == "");
   }
 }
 

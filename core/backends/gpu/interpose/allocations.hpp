@@ -50,10 +50,10 @@ class Allocations {
   std::vector<Diagnosis> leaks(CUcontext context) const;
   bool are_all_in(CUcontext context) const;
   void forget_context(CUcontext context);
-
- private:
+  /// Of the current context.
   CUstream own_stream();
 
+ private:
   std::map<CUdeviceptr, Allocation> m_live;
   std::map<CUcontext, CUstream> m_streams;  ///< They wait for none of the program's work.
 };

@@ -85,19 +85,27 @@ CUfunction function_of(CUkernel kernel) {
 }
 
 // It polls, because a thread of its own that waited might still be inside the driver as the process ends.
+CUresult poll(CUevent event, std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  // However slow the host is, work that has ended is seen to have.
+  constexpr int fewest_queries = 3;
+  CUresult result = REAL(cuEventQuery)(event);
+  for (int queries = 1; result == CUDA_ERROR_NOT_READY &&
+                        (queries < fewest_queries || std::chrono::steady_clock::now() < deadline);
+       ++queries) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+    result = REAL(cuEventQuery)(event);
+  }
+  return result;
+}
+
 CUresult wait_for_context(CUcontext context) {
-  using namespace std::chrono_literals;
   const OwnCalls own_calls(context);
   CUevent all_done = nullptr;
   CUresult result = REAL(cuEventCreate)(&all_done, CU_EVENT_DISABLE_TIMING);
   if (result != CUDA_SUCCESS) return result;
   result = REAL(cuCtxRecordEvent)(context, all_done);
-  if (result == CUDA_SUCCESS) {
-    const auto deadline = std::chrono::steady_clock::now() + 20s;
-    while ((result = REAL(cuEventQuery)(all_done)) == CUDA_ERROR_NOT_READY &&
-           std::chrono::steady_clock::now() < deadline)
-      std::this_thread::sleep_for(50us);
-  }
+  if (result == CUDA_SUCCESS) result = poll(all_done, std::chrono::seconds(20));
   REAL(cuEventDestroy)(all_done);
   return result;
 }

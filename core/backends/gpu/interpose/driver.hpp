@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <chrono>
 #include <string>
 
 /// The driver's function that is exported as `spelling`, with the type of `name`. It is looked up once.
@@ -61,6 +62,9 @@ class OwnCalls {
 CUkernel load_kernel(const std::string& ptx, const std::string& name);
 /// Loads the kernel into the current context, if it is not there yet. Throws NotCovered.
 CUfunction function_of(CUkernel kernel);
+
+/// Waits for a recorded event, and gives up with CUDA_ERROR_NOT_READY.
+CUresult poll(CUevent event, std::chrono::milliseconds patience);
 
 /// Waits for all work of a context that exists. A program may leave a kernel running for ever, so in the end
 /// it gives up with CUDA_ERROR_NOT_READY.

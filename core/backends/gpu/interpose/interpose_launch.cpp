@@ -81,7 +81,10 @@ INTERPOSE CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNE
 
 INTERPOSE CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
                                                   const CUDA_KERNEL_NODE_PARAMS* parameters) {
-  return note_kernel_node(REAL(cuGraphExecKernelNodeSetParams)(graph, node, parameters), parameters, CALLER);
+  const CUresult result =
+      note_kernel_node(REAL(cuGraphExecKernelNodeSetParams)(graph, node, parameters), parameters, CALLER);
+  return Session::get().mirrored(
+      result, [&](heisen::gpu::Mirroring& mirroring) { mirroring.set_kernel(graph, node, *parameters); });
 }
 
 INTERPOSE CUresult cuGraphAddNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,
@@ -104,7 +107,8 @@ INTERPOSE CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams* par
 
 INTERPOSE CUresult cuGraphExecNodeSetParams(CUgraphExec graph, CUgraphNode node,
                                             CUgraphNodeParams* parameters) {
-  return note_node(REAL(cuGraphExecNodeSetParams)(graph, node, parameters), parameters, CALLER);
+  return Session::get().changed_graph(
+      note_node(REAL(cuGraphExecNodeSetParams)(graph, node, parameters), parameters, CALLER), graph);
 }
 
 INTERPOSE CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {

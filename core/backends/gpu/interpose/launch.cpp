@@ -8,14 +8,6 @@
 namespace heisen::gpu {
 namespace {
 
-std::uint32_t device_limit(CUdevice_attribute attribute) {
-  CUdevice device = 0;
-  int value = 0;
-  REAL(cuCtxGetDevice)(&device);
-  REAL(cuDeviceGetAttribute)(&value, attribute, device);
-  return value;
-}
-
 common::LaunchLimits limits_of(const Kernel& kernel, CUresult error) {
   common::LaunchLimits limits{.threads = device_limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                               .block = {device_limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
@@ -45,6 +37,30 @@ bool Launch::is_dependent() const {
     return attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
            attribute.value.programmaticStreamSerializationAllowed != 0;
   });
+}
+
+std::uint32_t device_limit(CUdevice_attribute attribute) {
+  CUdevice device = 0;
+  int value = 0;
+  REAL(cuCtxGetDevice)(&device);
+  REAL(cuDeviceGetAttribute)(&value, attribute, device);
+  return value;
+}
+
+// A launch gives a pointer to each argument, or else one buffer that holds them all.
+std::optional<std::vector<void*>> arguments_of(const Launch& launch, CUfunction function, std::size_t count) {
+  if (launch.arguments != nullptr || count == 0)
+    return std::vector(launch.arguments, launch.arguments + count);
+  std::byte* buffer = nullptr;
+  for (void** entry = launch.extra; entry != nullptr && *entry != CU_LAUNCH_PARAM_END; entry += 2)
+    if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(entry[1]);
+  std::vector<void*> arguments;
+  for (std::size_t index = 0, offset = 0, bytes = 0; index < count; ++index) {
+    if (buffer == nullptr || REAL(cuFuncGetParamInfo)(function, index, &offset, &bytes) != CUDA_SUCCESS)
+      return std::nullopt;
+    arguments.push_back(buffer + offset);
+  }
+  return arguments;
 }
 
 Spot line_of(const Launch& launch, const Kernel& kernel) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include <optional>
 
 #include "backends/common/launch_limits.hpp"
@@ -21,7 +23,16 @@ struct Launch {
   common::Extent block() const { return {config.blockDimX, config.blockDimY, config.blockDimZ}; }
   /// Whether it may start before the kernel ahead of it in its stream has ended.
   bool is_dependent() const;
+  std::span<const CUlaunchAttribute> attributes() const {
+    return {config.attrs, config.attrs != nullptr ? config.numAttrs : 0};
+  }
 };
+
+/// Where each of the kernel's `count` arguments lies. Empty when the launch does not say.
+std::optional<std::vector<void*>> arguments_of(const Launch& launch, CUfunction function, std::size_t count);
+
+/// Of the current device.
+std::uint32_t device_limit(CUdevice_attribute attribute);
 
 /// The host line of the launch that is being made.
 Spot line_of(const Launch& launch, const Kernel& kernel);

@@ -88,22 +88,6 @@ void LoadedTwin::copy_attributes() {
   }
 }
 
-// A launch gives a pointer to each argument, or else one buffer that holds them all.
-std::optional<std::vector<void*>> LoadedTwin::arguments_of(const Launch& launch) const {
-  if (launch.arguments != nullptr || m_rewritten.parameters == 0)
-    return std::vector(launch.arguments, launch.arguments + m_rewritten.parameters);
-  std::byte* buffer = nullptr;
-  for (void** entry = launch.extra; entry != nullptr && *entry != CU_LAUNCH_PARAM_END; entry += 2)
-    if (*entry == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<std::byte*>(entry[1]);
-  std::vector<void*> arguments;
-  for (std::size_t index = 0, offset = 0, bytes = 0; index < m_rewritten.parameters; ++index) {
-    if (buffer == nullptr || REAL(cuFuncGetParamInfo)(m_original, index, &offset, &bytes) != CUDA_SUCCESS)
-      return std::nullopt;
-    arguments.push_back(buffer + offset);
-  }
-  return arguments;
-}
-
 std::uint32_t LoadedTwin::tag_for(const Launch& launch) {
   const Origin origin{launch.grid(), launch.block(),
                       m_from_library ? launch.caller.stack() : launch.caller.short_stack()};
@@ -118,7 +102,7 @@ std::uint32_t LoadedTwin::tag_for(const Launch& launch) {
 std::optional<TwinLaunch> LoadedTwin::prepare(const Launch& launch, const protocol::Plan& plan,
                                               std::uint64_t seed) {
   const std::uint64_t blocks = common::volume(launch.grid()), threads = common::volume(launch.block());
-  std::optional<std::vector<void*>> arguments = arguments_of(launch);
+  std::optional<std::vector<void*>> arguments = arguments_of(launch, m_original, m_rewritten.parameters);
   if (!arguments || blocks == 0 || threads == 0 || threads > m_max_threads) return std::nullopt;
   copy_attributes();
   const LaunchSize size{blocks, static_cast<std::uint32_t>(threads)};

@@ -52,7 +52,6 @@ class LoadedTwin {
 
   void map_records();
   void copy_attributes();
-  std::optional<std::vector<void*>> arguments_of(const Launch& launch) const;
   std::uint32_t tag_for(const Launch& launch);
 
   CUfunction m_original = nullptr;

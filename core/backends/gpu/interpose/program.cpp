@@ -22,6 +22,12 @@ bool is_compilers_constant(const std::string& name) {
 
 bool Kernel::is_nvidias() const { return protocol::is_gpu_library(library); }
 
+bool Kernel::is_named_by(const protocol::BackendSettings& settings) const {
+  const std::vector<std::string>& excluded = settings.filter.excluded;
+  return findings::is_selected_kernel(settings.kernels, name) &&
+         (excluded.empty() || !findings::is_selected_kernel(excluded, name));
+}
+
 CUfunction Kernel::function() const { return portable != nullptr ? function_of(portable) : in_module; }
 
 common::ReplayBuffer Kernel::variable(const std::string& variable_name) const {

@@ -9,6 +9,7 @@
 #include "backends/common/replay.hpp"
 #include "backends/gpu/interpose/device_code.hpp"
 #include "backends/gpu/interpose/driver.hpp"
+#include "protocol/messages.hpp"
 
 namespace heisen::gpu {
 
@@ -21,6 +22,8 @@ struct Kernel {
   std::string library{};     ///< As DeviceCode::library.
 
   bool is_nvidias() const;
+  /// Whether --kernel and --exclude-kernel let it be checked.
+  bool is_named_by(const protocol::BackendSettings& settings) const;
   /// In the current context, where it is loaded if need be. Throws NotCovered.
   CUfunction function() const;
   /// A variable of its module, in the current context. It has no address when there is none.
@@ -45,6 +48,7 @@ class Program {
   std::vector<const void*> add_all_kernels(CUlibrary library);
   std::vector<const void*> add_all_kernels(CUmodule module);
 
+  bool knows(CUfunction handle) const { return handle != nullptr && m_kernels.contains(handle); }
   /// Never null. A launch may name a kernel by either kind of handle. `caller` made the call that names it.
   std::shared_ptr<Kernel> kernel(CUfunction handle, const void* caller);
   /// The user's own, in the code that has come since the last call; none once there are more than a few.

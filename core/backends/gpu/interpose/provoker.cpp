@@ -32,6 +32,11 @@ void Provoker::not_covered(const std::string& what, const std::string& because) 
   m_journal.note(fmt::format("not covered: {}, because {}", what, because));
 }
 
+void Provoker::not_watched(const std::string& kernel, const std::string& because) {
+  if (!has_mirror_beside) return not_covered(kernel, because);
+  m_journal.note(fmt::format("not watched: {}, because {}", kernel, because));
+}
+
 Hold Provoker::hold(Act what, const std::string& kernel, const Caller& caller, CUstream stream) {
   if (!m_plan.features.has(protocol::Feature::streams) || current_context() == nullptr) return {};
   try {
@@ -50,6 +55,7 @@ Provoker::Slot& Provoker::slot_for(const std::shared_ptr<Kernel>& kernel) {
   try {
     slot.twin = std::make_unique<LoadedTwin>(*kernel);
   } catch (const NoPtx& reason) {
+    slot.has_ptx = false;
     // One line stands for a whole library, which may not be the user's to build.
     slot.uncovered =
         kernel->library.empty() ? findings::short_name(kernel->name) : "the kernels of " + kernel->library;
@@ -59,6 +65,7 @@ Provoker::Slot& Provoker::slot_for(const std::shared_ptr<Kernel>& kernel) {
   } catch (const std::exception& reason) {
     slot.uncovered = kernel->name.empty() ? kernel->short_name : findings::short_name(kernel->name);
     slot.problem = reason.what();
+    slot.has_ptx = kernel->code != nullptr;
   }
   return slot;
 }
@@ -74,6 +81,7 @@ void Provoker::load_ahead(const std::vector<std::shared_ptr<Kernel>>& kernels) {
 
 // The search needs a kernel's points even if the program goes on to reset the device, or to abort.
 void Provoker::note_first_use(const Slot& slot) {
+  if (!slot.twin && slot.has_ptx) return not_watched(slot.uncovered, slot.problem);
   if (!slot.twin) return not_covered(slot.uncovered, slot.problem);
   for (const protocol::HoldPoint& point : slot.twin->points()) m_journal.add(point);
 }
@@ -90,12 +98,14 @@ std::optional<TwinLaunch> Provoker::twin_launch(const std::shared_ptr<Kernel>& k
   return slot.twin->prepare(launch, undelayed, seed);
 }
 
-void Provoker::hide_twin(CUDA_KERNEL_NODE_PARAMS& node) const {
+bool Provoker::hide_twin(CUDA_KERNEL_NODE_PARAMS& node) const {
   for (const auto& [key, slot] : m_slots) {
     if (!slot.twin || !slot.twin->is_launched_by(node)) continue;
     node.func = slot.twin->original();
     node.kern = key.first->portable;
+    return true;
   }
+  return false;
 }
 
 void Provoker::read_records(const Allocations& allocations) {
@@ -103,17 +113,23 @@ void Provoker::read_records(const Allocations& allocations) {
     if (!slot.twin || !slot.used) continue;
     for (Diagnosis& finding :
          slot.twin->new_findings(allocations, m_plan.features.has(protocol::Feature::guards))) {
-      if (finding.kind == Kind::out_of_bounds && finding.locations.front().act == Act::write &&
-          !m_journal.knows(finding))
-        m_overruns.push_back(finding);
+      note_overrun(finding);
       m_journal.add(std::move(finding));
     }
   }
 }
 
+void Provoker::note_overrun(const Diagnosis& finding) {
+  if (finding.kind == Kind::out_of_bounds && finding.locations.front().act == Act::write &&
+      !m_journal.knows(finding))
+    m_overruns.push_back(finding);
+}
+
 void Provoker::add_band_damage(Diagnosis damage) {
   const bool explained = std::ranges::any_of(m_overruns, [&](const Diagnosis& known) {
-    return known.message == damage.message || known.locations.back() == damage.locations.front();
+    const Spot &one = known.locations.back(), &other = damage.locations.front();
+    return known.message == damage.message ||
+           (one.act == other.act && one.file == other.file && one.line == other.line);
   });
   if (!explained) m_journal.add(std::move(damage));
 }

@@ -28,12 +28,17 @@ class Provoker {
   /// Loading can wait for the device, and takes longer than any hold, so it would order streams that
   /// nothing else orders. A program's own kernels are therefore loaded together, if they are few.
   void load_ahead(const std::vector<std::shared_ptr<Kernel>>& kernels);
-  /// If a graph's node launches a twin, makes its parameters name the original.
-  void hide_twin(CUDA_KERNEL_NODE_PARAMS& node) const;
+  /// If a graph's node launches a twin, makes its parameters name the original, and says so.
+  bool hide_twin(CUDA_KERNEL_NODE_PARAMS& node) const;
   void not_covered(const std::string& what, const std::string& because);
+  /// The same, for a kernel that the mirror may still cover.
+  void not_watched(const std::string& kernel, const std::string& because);
+  bool has_mirror_beside = false;
 
   /// Moves what kernels have recorded into the journal.
   void read_records(const Allocations& allocations);
+  /// Call it before the finding goes into the journal.
+  void note_overrun(const Diagnosis& finding);
   /// A band that a kernel was seen to write needs no second finding, with no line.
   void add_band_damage(Diagnosis damage);
   /// Adds the host's points to the journal, which is slow, and lets kernels record anew.
@@ -44,6 +49,7 @@ class Provoker {
   struct Slot {
     std::unique_ptr<LoadedTwin> twin{};
     std::string uncovered{}, problem{};  ///< What has no twin, and why.
+    bool has_ptx = true;
     std::uint64_t passes = 0;            ///< Launches in this trial.
     bool used = false;                   ///< Under this plan.
   };

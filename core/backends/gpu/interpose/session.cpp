@@ -16,7 +16,11 @@ Session& Session::get() {
 }
 
 Session::Session() {
-  if (const auto& link = m_journal.link()) configure(link->settings());
+  if (!m_under_check) return;
+  configure(m_journal.link()->settings());
+  if (m_settings.mirror == protocol::Mirroring::none) return;
+  m_mirroring.emplace(m_journal, m_program, m_allocations, m_provoker, m_settings);
+  m_mirrors = m_provoker.has_mirror_beside = true;
 }
 
 void Session::with_program(const std::function<void(Program&)>& change) {
@@ -64,6 +68,7 @@ bool Session::close_report() {
   const std::lock_guard lock(m_mutex);
   if (m_journal.is_open() || m_journal.has_news()) publish();
   m_journal.close();
+  use_mirror([](Mirroring& mirroring) { mirroring.start_anew(); });
   m_launches = 0;
   m_refusals.forget_all();
   m_has_refusals = false;
@@ -136,6 +141,7 @@ void Session::forget_context(CUcontext context, CUresult work) {
   const std::lock_guard lock(m_mutex);
   require_finished(work);
   if (context != nullptr) report_leaks(context);
+  if (m_contexts.contains(context)) use_mirror([](Mirroring& mirroring) { mirroring.forget_context(); });
   m_provoker.forget_context(context);
   m_allocations.forget_context(context);
   m_contexts.erase(context);

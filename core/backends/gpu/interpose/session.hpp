@@ -7,7 +7,9 @@
 #include <mutex>
 #include <set>
 
+#include "backends/common/launch_chooser.hpp"
 #include "backends/common/refusals.hpp"
+#include "backends/gpu/interpose/mirroring.hpp"
 #include "backends/gpu/interpose/provoker.hpp"
 #include "protocol/control.h"
 
@@ -27,7 +29,8 @@ class Session {
   }
   void begin_trial(std::uint64_t seed);
   void name_buffer(CUdeviceptr buffer, std::size_t element_bytes, const char* name);
-  void forget_contents(CUdeviceptr buffer, std::size_t bytes, CUstream stream);
+  /// Returns the poison, if there is any.
+  std::optional<std::uint8_t> forget_contents(CUdeviceptr buffer, std::size_t bytes, CUstream stream);
   std::string collect();
   /// As heisen_close_report.
   bool close_report();
@@ -49,6 +52,28 @@ class Session {
   void uncovered_launch(CUfunction function, const void* caller, const char* because);
   /// The program must not see that a captured launch became a twin's.
   void hide_twin(CUDA_KERNEL_NODE_PARAMS& node);
+  CUresult launch_graph(CUgraphExec graph, CUstream stream, const std::function<CUresult()>& original);
+
+  // For the mirror, if there is one. Each passes the result on, and does nothing more unless it is a success.
+
+  template <class Note>
+  CUresult mirrored(CUresult result, const Note& note) {
+    if (result == CUDA_SUCCESS && m_mirrors.load(std::memory_order_relaxed)) tell_mirror(std::cref(note));
+    return result;
+  }
+  /// As Mirroring::enqueued. The name is empty for a call that no finding can name.
+  template <class Note>
+  CUresult enqueued(CUresult result, const char* name, CUstream stream, bool is_blocking, const Note& note) {
+    return mirrored(result, [&](Mirroring& mirroring) {
+      mirroring.enqueued(name, stream, is_blocking, std::cref(note));
+    });
+  }
+  CUresult enqueued_unknown(CUresult result, CUstream stream, bool is_blocking);
+  CUresult waited_for(CUresult result, CUstream stream);
+  CUresult changed_graph(CUresult result, CUgraphExec graph);
+  /// Before a call that has a stream wait for, or signal, something other than an event.
+  void before_signal(CUstream stream);
+
   /// Each passes the answer on.
   CUresult after_wait(CUresult result);
   CUresult after_error_query(CUresult result, bool clears);
@@ -80,11 +105,16 @@ class Session {
   CUresult after_launch(const Launch& launch, CUresult result);
   void hold_transfer(Act act, CUstream stream);
   void replay(const Launch& launch, const Kernel& kernel, const std::function<CUresult()>& original);
-  bool is_checked(const Kernel& kernel) const;
+
   void end_check();
+  void tell_mirror(const std::function<void(Mirroring&)>& note);
+  void finish_mirror(Mirroring::Pending pending, CUstream stream, CUresult result);
 
   // These need the lock.
   void begin_work();
+  /// If the mirror fails, the program goes on without it.
+  void use_mirror(const std::function<void(Mirroring&)>& use);
+  void add_allocation(const Allocation& allocation);
   void observe(CUresult result);
   void report_leaks(CUcontext context);
   void require_finished(CUresult work);
@@ -99,6 +129,8 @@ class Session {
   common::Refusals m_refusals{m_journal};
   Provoker m_provoker{m_journal};
   protocol::BackendSettings m_settings;
+  common::LaunchChooser m_chooser;
+  std::optional<Mirroring> m_mirroring;
   std::set<CUcontext> m_contexts;  ///< Those that exist and have had work. No other is ever touched.
   int m_checked_process = 0;       ///< The process whose work `check` awaits; a forked child has none.
   int m_last_checked_process = 0;
@@ -106,6 +138,7 @@ class Session {
 
   std::atomic<bool> m_in_trial = true;
   std::atomic<bool> m_attentive = false;  ///< A launch needs more than counting.
+  std::atomic<bool> m_mirrors = false;
   std::atomic<bool> m_has_refusals = false;
   std::atomic<bool> m_ran_rewritten = false;
   std::atomic<std::uint64_t> m_launches = 0;

@@ -4,21 +4,26 @@
 #include "backends/common/replay.hpp"
 #include "backends/gpu/interpose/gather.hpp"
 #include "backends/gpu/interpose/session.hpp"
-#include "findings/source_names.hpp"
 
 namespace heisen::gpu {
-
-bool Session::is_checked(const Kernel& kernel) const {
-  return findings::is_selected_kernel(m_settings.kernels, kernel.name);
-}
 
 CUresult Session::launch_attentively(const Launch& launch, const std::function<CUresult()>& original) {
   std::unique_lock lock(m_mutex);
   begin_work();
   const std::shared_ptr<Kernel> kernel = m_program.kernel(launch.function, launch.return_address);
-  if (!is_checked(*kernel)) {
+  using Choice = common::LaunchChooser::Choice;
+  const auto &grid = launch.grid(), &block = launch.block();
+  const Choice choice =
+      m_chooser.choose(m_settings, kernel->name, {grid[0], grid[1], grid[2], block[0], block[1], block[2]});
+  const bool is_checked = choice == Choice::check;
+  m_journal.totals.filtered_out += choice == Choice::filtered_out;
+  Mirroring::Pending pending;
+  use_mirror(
+      [&](Mirroring& mirroring) { pending = mirroring.before_launch(lock, kernel, launch, is_checked); });
+  const auto note_attributes = [&](Mirroring& mirroring) { mirroring.note_attributes(launch, is_checked); };
+  if (!is_checked) {
     lock.unlock();
-    return original();
+    return mirrored(original(), note_attributes);
   }
   std::optional<TwinLaunch> twin = m_provoker.twin_launch(kernel, launch);
   Hold hold = m_provoker.hold(Act::launch, kernel->short_name, launch.caller, launch.config.hStream);
@@ -31,10 +36,14 @@ CUresult Session::launch_attentively(const Launch& launch, const std::function<C
   if (provoked) m_ran_rewritten = true;
   // The original gives the very error that the program would have got.
   const CUresult result = after_launch(launch, provoked ? CUDA_SUCCESS : original());
-  if (result != CUDA_SUCCESS) return result;
+  if (!pending.items.empty()) {
+    pending.items.front().is_watched = provoked;
+    finish_mirror(std::move(pending), launch.config.hStream, result);
+  }
+  if (mirrored(result, note_attributes) != CUDA_SUCCESS) return result;
   if (twin && !provoked) {
     const std::lock_guard relock(m_mutex);
-    m_provoker.not_covered(kernel->short_name, "the driver refused to launch it rewritten");
+    m_provoker.not_watched(kernel->short_name, "the driver refused to launch it rewritten");
   }
   if (replays) replay(launch, *kernel, original);
   return result;
@@ -46,7 +55,7 @@ CUresult Session::after_launch(const Launch& launch, CUresult result) {
   } else if (common::refuses_launch(static_cast<common::Error>(result))) {
     const std::lock_guard lock(m_mutex);
     const std::shared_ptr<Kernel> kernel = m_program.kernel(launch.function, launch.return_address);
-    if (kernel->is_nvidias() || !is_checked(*kernel)) return result;
+    if (kernel->is_nvidias() || !kernel->is_named_by(m_settings)) return result;
     const OwnCalls own_calls;
     m_refusals.add(static_cast<common::Error>(result), refused_launch(launch, *kernel, result));
     m_has_refusals = true;
@@ -74,9 +83,9 @@ void Session::uncovered_launch(CUfunction function, const void* caller, const ch
   const std::lock_guard lock(m_mutex);
   begin_work();
   const std::shared_ptr<Kernel> kernel = m_program.kernel(function, caller);
-  if (!is_checked(*kernel)) return;
+  if (!kernel->is_named_by(m_settings)) return;
   ++m_launches;
-  if (!m_provoker.plan().features.empty()) m_provoker.not_covered(kernel->short_name, because);
+  if (!m_provoker.plan().features.empty()) m_provoker.not_watched(kernel->short_name, because);
 }
 
 void Session::hide_twin(CUDA_KERNEL_NODE_PARAMS& node) {

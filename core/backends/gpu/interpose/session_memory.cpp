@@ -12,6 +12,15 @@ bool is_nvidias_call(const void* caller) { return protocol::is_gpu_library(libra
 
 }  // namespace
 
+void Session::add_allocation(const Allocation& allocation) {
+  begin_work();
+  const std::optional<std::uint8_t> poison = m_provoker.next_poison();
+  m_allocations.add(allocation, poison);
+  use_mirror([&](Mirroring& mirroring) {
+    mirroring.allocated(*m_allocations.find(allocation.address), poison, {});
+  });
+}
+
 CUresult Session::allocate(CUdeviceptr* address, std::size_t bytes, const void* caller,
                            const std::function<CUresult(std::size_t)>& real) {
   if (address == nullptr || bytes == 0 || bytes > std::numeric_limits<std::size_t>::max() / 2 ||
@@ -23,20 +32,22 @@ CUresult Session::allocate(CUdeviceptr* address, std::size_t bytes, const void* 
   if (const CUresult error = real(bytes + 2 * allocation.band()); error != CUDA_SUCCESS) return error;
   allocation.address = *address += allocation.band();
   lock.lock();
-  begin_work();
-  m_allocations.add(allocation, m_provoker.next_poison());
+  add_allocation(allocation);
   return CUDA_SUCCESS;
 }
 
 void Session::adopt(CUdeviceptr address, std::size_t bytes, const void* caller) {
   if (bytes == 0 || is_nvidias_call(caller)) return;
   const std::lock_guard lock(m_mutex);
-  begin_work();
-  m_allocations.add({.address = address, .bytes = bytes, .call = "cuMemAllocPitch"},
-                    m_provoker.next_poison());
+  add_allocation({.address = address, .bytes = bytes, .call = "cuMemAllocPitch"});
 }
 
+// The mirror hears of a free before the driver, which may give the address to another thread at once.
 CUresult Session::release(CUdeviceptr address) {
+  if (address != 0)
+    mirrored(CUDA_SUCCESS, [&](Mirroring& mirroring) {
+      mirroring.mirror().free(address, {"cuMemFree", {}, true});
+    });
   std::unique_lock lock(m_mutex);
   if (const Allocation* found = m_allocations.find(address)) {
     const Allocation allocation = *found;
@@ -62,11 +73,16 @@ void Session::after_stream_allocation(CUdeviceptr address, std::size_t bytes, co
   const std::lock_guard lock(m_mutex);
   begin_work();
   m_allocations.add({.address = address, .bytes = bytes, .call = "cuMemAllocAsync"}, std::nullopt);
-  forget_contents(address, bytes, stream);
+  const std::optional<std::uint8_t> poison = forget_contents(address, bytes, stream);
+  use_mirror(
+      [&](Mirroring& mirroring) { mirroring.allocated(*m_allocations.find(address), poison, stream); });
 }
 
 // Memory that is given back is poisoned at once, as its next owner might overwrite it at once.
 void Session::before_stream_release(CUdeviceptr& address, CUstream stream) {
+  enqueued(CUDA_SUCCESS, "", stream, false, [&](mirror::Mirror& mirror, const mirror::Call& call) {
+    mirror.free(address, {"cuMemFreeAsync", call.stream});
+  });
   const std::lock_guard lock(m_mutex);
   const Allocation* found = m_allocations.find(address);
   if (found == nullptr) return;
@@ -76,10 +92,12 @@ void Session::before_stream_release(CUdeviceptr& address, CUstream stream) {
   address -= allocation.band();
 }
 
-void Session::forget_contents(CUdeviceptr buffer, std::size_t bytes, CUstream stream) {
-  if (!m_attentive.load(std::memory_order_relaxed)) return;
+std::optional<std::uint8_t> Session::forget_contents(CUdeviceptr buffer, std::size_t bytes, CUstream stream) {
+  if (!m_attentive.load(std::memory_order_relaxed)) return std::nullopt;
   const std::lock_guard lock(m_mutex);
-  if (const auto poison = m_provoker.next_poison()) REAL(cuMemsetD8Async)(buffer, *poison, bytes, stream);
+  const std::optional<std::uint8_t> poison = m_provoker.next_poison();
+  if (poison) REAL(cuMemsetD8Async)(buffer, *poison, bytes, stream);
+  return poison;
 }
 
 void Session::name_buffer(CUdeviceptr buffer, std::size_t element_bytes, const char* name) {
@@ -108,6 +126,7 @@ void Session::narrow_to_allocation(CUdeviceptr pointer, CUdeviceptr* start, std:
 
 void Session::before_export(CUdeviceptr address) {
   const std::lock_guard lock(m_mutex);
+  use_mirror([](Mirroring& mirroring) { mirroring.mirror().share_memory(); });
   if (const Allocation* allocation = m_allocations.around(address);
       allocation != nullptr && allocation->guarded)
     m_journal.error(

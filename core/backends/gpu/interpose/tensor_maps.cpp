@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstring>
 
-#include "backends/gpu/interpose/driver.hpp"
+#include "backends/gpu/interpose/session.hpp"
 
 namespace heisen::gpu {
 namespace {
@@ -19,6 +20,12 @@ void note_box(std::uint32_t bytes) {
   std::uint32_t least = least_box_seen;
   while ((least == 0 || bytes < least) && !least_box_seen.compare_exchange_weak(least, bytes)) {
   }
+}
+
+mirror::TensorMaps::Bytes bytes_of(const CUtensorMap* map) {
+  mirror::TensorMaps::Bytes bytes{};
+  if (map != nullptr) std::memcpy(bytes.data(), map, bytes.size());
+  return bytes;
 }
 
 }  // namespace
@@ -41,7 +48,33 @@ INTERPOSE CUresult cuTensorMapEncodeTiled(CUtensorMap* map, CUtensorMapDataType 
     for (unsigned axis = 0; axis < dimensions; ++axis) bytes *= box[axis] / steps[axis];
   }
   note_box(std::max(bytes, smallest_box));
-  return result;
+
+  if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE || swizzle > CU_TENSOR_MAP_SWIZZLE_128B ||
+      type >= cpu::TensorMap::types.size() || dimensions > cpu::TensorMap::most_dimensions)
+    return result;
+  return Session::get().mirrored(result, [&](Mirroring& mirroring) {
+    cpu::TensorMap meaning{.start = cpu::address_of(tensor),
+                           .dimensions = static_cast<std::uint8_t>(dimensions),
+                           .type = static_cast<std::uint8_t>(type),
+                           .swizzle = static_cast<std::uint8_t>(swizzle),
+                           .fills_nan = fill != CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE};
+    meaning.steps.fill(1);
+    for (unsigned axis = 0; axis < dimensions; ++axis) {
+      meaning.last[axis] = static_cast<std::uint32_t>(sizes[axis] - 1);
+      meaning.box[axis] = static_cast<std::uint16_t>(box[axis]);
+      if (axis == 0) continue;
+      meaning.steps[axis] = static_cast<std::uint8_t>(steps[axis]);
+      meaning.strides[axis - 1] = strides[axis - 1];
+    }
+    mirroring.mirror().tensor_maps().add(bytes_of(map), meaning);
+  });
+}
+
+INTERPOSE CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* tensor) {
+  const mirror::TensorMaps::Bytes before = bytes_of(map);
+  return Session::get().mirrored(REAL(cuTensorMapReplaceAddress)(map, tensor), [&](Mirroring& mirroring) {
+    mirroring.mirror().tensor_maps().readdress(before, bytes_of(map), cpu::address_of(tensor));
+  });
 }
 
 }  // namespace heisen::gpu

@@ -1,0 +1,22 @@
+# The time goes into the executor. Only the list of detectors, in replica.cpp, is on its path.
+mirror_lib = static_library('heisen-mirror',
+  'blocks.cpp',
+  'code.cpp',
+  'graph_replay.cpp',
+  'launcher.cpp',
+  'memory.cpp',
+  'mirror.cpp',
+  'order.cpp',
+  'replica.cpp',
+  'sampler.cpp',
+  'steering.cpp',
+  'tensor_maps.cpp',
+  'traits.cpp',
+  'transfers.cpp',
+  'unwritten.cpp',
+  'waits.cpp',
+  'warden.cpp',
+  '../../cpu/context/grid_barrier.cpp',
+  dependencies: [detectors_dep], override_options: ['unity_size=20'], cpp_args: ['-fno-strict-aliasing'],
+  gnu_symbol_visibility: 'hidden', pic: true)
+mirror_dep = declare_dependency(link_with: mirror_lib, dependencies: [detectors_dep])
