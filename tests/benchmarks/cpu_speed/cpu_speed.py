@@ -17,7 +17,7 @@ REPEATS = 5
 
 class Run(NamedTuple):
     seconds: float
-    peak_bytes: int
+    added_bytes: int
     steps: int
 
 
@@ -31,10 +31,10 @@ def fastest(runner: str, program: str, kernel: str, threads: int, *flags: str) -
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         for _ in range(REPEATS):
-            output = check(runner, "--json", str(report), *flags, "--", program, kernel, str(threads))
-            seconds, peak_bytes = output.split()
+            output = check(runner, "--jobs", "1", "--json", str(report), *flags, "--", program, kernel, str(threads))
+            seconds, added_bytes = output.split()
             steps = json.loads(report.read_text())["runs"][0]["steps"]
-            runs.append(Run(float(seconds), int(peak_bytes), int(steps)))
+            runs.append(Run(float(seconds), int(added_bytes), int(steps)))
     return min(runs)
 
 
@@ -61,14 +61,14 @@ def main(runner: str, program: str, thrust_program: str) -> int:
     met.append(judge("a Thrust program from start to end, ms", whole, most=100))
 
     threads = 1 << 20
-    checked = fastest(runner, program, "memory", threads)
-    unchecked = fastest(runner, program, "memory", threads, "--no-checks")
-    shadow = (checked.peak_bytes - unchecked.peak_bytes) / (2 * 4 * threads)
-    met.append(judge("shadow bytes for each byte touched", shadow, most=8))
+    shadow = fastest(runner, program, "memory", threads).added_bytes / (2 * 4 * threads)
+    met.append(judge("shadow bytes for each byte touched", shadow, most=3))
 
-    for kernel, threads in [("counter", 102_400), ("chain", 128_000)]:
-        few, many = (fastest(runner, program, kernel, count).seconds for count in (threads, 10 * threads))
-        met.append(judge(f"{kernel}, cost of ten times {threads} threads ({many:.3f} s)", many / few, most=12))
+    for kernel, threads, most in [("counter", 102_400, 12), ("chain", 128_000, 12), ("lock", 1536, 15)]:
+        few, many = (fastest(runner, program, kernel, count) for count in (threads, 10 * threads))
+        # Reruns add to a small launch's time, and would flatter the ratio. They do not count as its steps.
+        cost = max(many.seconds / few.seconds, many.steps / few.steps)
+        met.append(judge(f"{kernel}, cost of ten times {threads} threads ({many.seconds:.3f} s)", cost, most=most))
     return 0 if all(met) else 1
 
 

@@ -1,5 +1,6 @@
 // Race-free kernels for timing the CPU back end. usage: kernels NAME THREADS
-// Prints the processor time of the launch in seconds, then the peak resident memory in bytes.
+// Prints the processor time of the launch in seconds, then the bytes that it added to the peak resident
+// memory.
 #include <sys/resource.h>
 
 #include <cstdio>
@@ -47,12 +48,29 @@ __global__ void chain(const int*, int* out) {
   if (threadIdx.x == 0) turn.fetch_add(1, cuda::memory_order_release);
 }
 
+/// Every thread takes one lock.
+__global__ void lock(const int*, int* out) {
+  while (atomicCAS(out, 0, 1) != 0) {
+  }
+  __threadfence();
+  out[1] += 1;
+  __threadfence();
+  atomicExch(out, 0);
+}
+
+long peak_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
+}
+
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const std::string name = argv[1];
   const auto kernel = name == "arithmetic" ? arithmetic
                       : name == "memory"   ? memory
                       : name == "counter"  ? counter
+                      : name == "lock"     ? lock
                                            : chain;
   const unsigned threads = std::atoi(argv[2]);
   int *in = nullptr, *out = nullptr;
@@ -60,11 +78,10 @@ int main(int argc, char** argv) {
     if (cudaMalloc(buffer, threads * sizeof(int)) || cudaMemset(*buffer, 0, threads * sizeof(int))) return 1;
   }
   if (cudaDeviceSynchronize()) return 1;
+  const long peak_before = peak_bytes();
   const std::clock_t start = std::clock();
   kernel<<<threads / block_threads, block_threads>>>(in, out);
   if (cudaDeviceSynchronize()) return 1;
   const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("%.6f %ld\n", seconds, usage.ru_maxrss * 1024);
+  std::printf("%.6f %ld\n", seconds, peak_bytes() - peak_before);
 }

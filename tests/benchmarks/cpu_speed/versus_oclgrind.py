@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-LEAST_RATIO = 100
+LEAST_RATIO = 300
 SKIPPED = 77
 # name: (size, global work size, work-group size, floats in a buffer)
 WORKLOADS = {

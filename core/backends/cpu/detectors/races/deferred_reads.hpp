@@ -15,12 +15,7 @@ namespace heisen::detectors {
 class DeferredReads {
  public:
   struct Read {
-    Read(const cpu::Access& access, Time now)
-        : warp(&access.warp), site(access.site()), time(now), lanes(access.lanes) {
-      cpu::for_lanes(cpu::all_lanes, [&](unsigned lane) {
-        offsets[lane] = static_cast<std::uint32_t>(access.offsets[lane]);
-      });
-    }
+    Read() {}  // NOLINT(modernize-use-equals-default): that would zero the offsets first.
 
     cpu::Warp* warp;
     cpu::Site site;
@@ -30,15 +25,23 @@ class DeferredReads {
   };
 
   /// Takes the access if it can wait. `period` changes with the block and with each of its barriers.
-  bool defer(const cpu::Access& access, std::uint64_t period, Time time) {
+  [[gnu::always_inline]] bool defer(const cpu::Access& access, std::uint64_t period, Time time) {
     if (std::exchange(m_period, period) != period) {
       m_reads.clear();
       m_is_open = true;
     }
     m_is_open &= access.op.code == cpu::Code::load && access.op.order == cpu::Order::weak &&
                  m_reads.size() < most_reads;
-    if (m_is_open) m_reads.emplace_back(access, time);
-    return m_is_open;
+    if (!m_is_open) return false;
+    Read& read = m_reads.emplace_back();
+    read.warp = &access.warp;
+    read.site = access.site();
+    read.time = time;
+    read.lanes = access.lanes;
+    cpu::for_lanes(cpu::all_lanes, [to = read.offsets.data(), from = access.offsets.data()](unsigned lane) {
+      to[lane] = static_cast<std::uint32_t>(from[lane]);
+    });
+    return true;
   }
 
   /// Call it when `defer` has refused.

@@ -50,11 +50,9 @@ void note_swaps(History& history, const cpu::Access& access, cpu::LaneMask lanes
 
 }  // namespace
 
-History& RaceDetector::history_of(cpu::Region& region) {
-  History* history = region.attachments.find<History>();
-  if (history != nullptr && history->generation() == m_log.generation()) return *history;
+History& RaceDetector::start_history(cpu::Region& region) {
   region.attachments.drop<History>();
-  history = &region.attachments.get<History>(region.bytes, m_log.generation());
+  History* history = &region.attachments.get<History>(region.bytes, m_log.generation());
   if (region.space == cpu::Space::global) m_histories.push_back(*history);
   return *history;
 }

@@ -21,8 +21,7 @@
 //   thread that saw the flag has not fenced. A thread that takes a lock must.
 // - Atomics of different sizes do not race, and a retry loop on a word may stand in for a narrower atomic.
 // - In a launch with clusters, a release or acquire at cluster scope orders as one at device scope, and an
-// mbarrier
-//   orders the whole cluster whatever scope it names.
+//   mbarrier orders the whole cluster whatever scope it names.
 // And less:
 // - Volatile accesses are strong, yet those of data that nothing orders earn a warning, and a volatile load
 //   and then a store of a word that another thread writes is an error.
@@ -120,7 +119,12 @@ class RaceDetector final : public Detector {
   /// True if the access need not be checked now. Otherwise none before it is waiting any more.
   bool defer(LoggedLaunch& launch, const cpu::Access& access);
   void check(LoggedLaunch& launch, const cpu::Access& access);
-  History& history_of(cpu::Region& region);
+  [[gnu::always_inline]] History& history_of(cpu::Region& region) {
+    History* history = region.attachments.find<History>();
+    return history != nullptr && history->generation() == m_log.generation() ? *history
+                                                                             : start_history(region);
+  }
+  History& start_history(cpu::Region& region);
   /// Null when no copy, free or host access could race with the launch within the span.
   const RegionOrder* ranges_beside(const cpu::Span& span, bool writes, const LoggedLaunch& launch);
   Releases& releases_of(cpu::Region& region, LoggedLaunch& launch);

@@ -8,9 +8,10 @@ namespace {
 
 constexpr std::size_t longest_list = 128, longest_exact_list = 96, kept_when_thinning = 32;
 
-/// Children come in hundreds, and run side by side.
+/// A thread's launches are small too, but come in hundreds.
 std::uint64_t allowance_for_long_lists(const LoggedLaunch& launch) {
-  return launch.task->is_launched_by_thread() ? 1 << 10 : 1 << 19;
+  constexpr WarpId most_warps = 16;
+  return launch.warp_count > most_warps || launch.task->is_launched_by_thread() ? 1 << 10 : 1 << 19;
 }
 
 Record without_bytes(Record record, unsigned bytes) {

@@ -4,8 +4,8 @@
 // with the new. Of concurrent records of one sort, the two that lie furthest apart (in different blocks,
 // else warps, else lanes) are enough where only whole barriers order anything, since no thread can follow
 // both without following all. In a kernel with finer order all are kept, within a budget for the region. Long
-// lists are slow, so once a launch has spent an allowance on them, a word keeps 96. A race may then be
-// missed, but none is made up.
+// lists are slow, so only a small launch has an allowance for them. Otherwise a word keeps 96. A race may
+// then be missed, but none is made up.
 //
 // A word's strong records stay in the order in which they were made, so each strong read has observed the
 // strong writes before it. It stays as a witness to that for as long as they do. An atomic that observes a

@@ -280,7 +280,9 @@ void note_in_history(Environment& environment, const Access& access) {
   for (const unsigned lane : EachLane(access.lanes)) {
     std::uint64_t words[4] = {};
     std::memcpy(words, access.region.data + access.offsets[lane], bytes);
-    const std::uint64_t value = words[0] + 3 * words[1] + 5 * words[2] + 7 * words[3];
+    std::uint64_t value = words[0] + 3 * words[1] + 5 * words[2] + 7 * words[3];
+    // A lock looks the same after the try that takes it as after those that fail.
+    if (access.op.code == Code::atomic) value += 11 * access.frame.get(access.op.rows[0], 8 * bytes, lane);
     fingerprint =
         (std::rotl(fingerprint, 23) + access.offsets[lane] * 0x9E3779B97F4A7C15 + value) * 0xBF58476D1CE4E5B9;
   }

@@ -10,6 +10,7 @@ namespace heisen::cpu {
 namespace {
 
 using EightWords [[gnu::vector_size(32), gnu::may_alias]] = std::uint32_t;
+using TwoWides [[gnu::vector_size(16)]] = std::uint64_t;
 using FourWides [[gnu::vector_size(32)]] = std::uint64_t;
 
 [[gnu::always_inline]] inline const EightWords& eight_at(const std::uint32_t* words) {
@@ -22,7 +23,8 @@ using FourWides [[gnu::vector_size(32)]] = std::uint64_t;
   for (unsigned lane = 0; lane < warp_size; lane += 8)
     difference |= eight_at(one + lane) ^ eight_at(other + lane);
   const auto wides = reinterpret_cast<FourWides>(difference);
-  return (wides[0] | wides[1] | wides[2] | wides[3]) == 0;
+  const TwoWides folded = TwoWides{wides[0], wides[1]} | TwoWides{wides[2], wides[3]};
+  return (folded[0] | folded[1]) == 0;
 }
 
 [[gnu::always_inline]] inline void pick_eight(const std::byte* from, const std::uint32_t* picks,
@@ -63,7 +65,6 @@ HEISEN_VECTORIZED void SharedWords::measure(Shape& shape, const std::uint32_t* r
 
 HEISEN_VECTORIZED bool SharedWords::load(Environment& environment, Warp& warp, Frame& frame, const Op& op,
                                          LaneMask lanes) {
-  const Step step{warp, frame, op, lanes};
   const Slot slot = op.source(0);
   const unsigned index = slot / sizeof(Shape::row) % shape_count;
   Shape& shape = m_shapes[index];
@@ -82,13 +83,12 @@ HEISEN_VECTORIZED bool SharedWords::load(Environment& environment, Warp& warp, F
   if (region == nullptr) return false;
   const std::uint64_t offset = address - static_cast<std::uint32_t>(region->base);
   if (offset + shape.reach + bytes > region->bytes || ((address | shape.low_bits) & (bytes - 1)) != 0 ||
-      watches_progress(environment, step))
+      watches_progress(environment, {warp, frame, op, lanes}))
     return false;
 
   if (block.grid->observed && block.grid->shared_observed) {
-    alignas(32) PerLane<std::uint64_t> offsets;
-    for_lanes(all_lanes, [&](unsigned lane) { offsets[lane] = offset + shape.distances[lane]; });
-    environment.observer->access({step, *region, offsets});
+    for_lanes(all_lanes, [&](unsigned lane) { m_offsets[lane] = offset + shape.distances[lane]; });
+    environment.observer->access({{warp, frame, op, lanes}, *region, m_offsets});
   }
   const std::byte* from = region->data + offset;
   for (unsigned element = 0; element < op.elements; ++element, from += 4) {

@@ -36,6 +36,7 @@ class SharedWords {
   static void measure(Shape& shape, const std::uint32_t* row, LaneMask lanes);
 
   std::array<Shape, shape_count> m_shapes;
+  alignas(32) PerLane<std::uint64_t> m_offsets;  ///< For the observer.
   std::uint32_t m_measured = 0;  ///< A mask of them.
 };
 

@@ -205,6 +205,7 @@ void Dispatcher::limit_run_after_fault(const Grid& grid, std::uint32_t steps) {
 
 std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   const bool polled = only_polls(warp);
+  const std::uint64_t changes_before = m_environment.changes;
   if (polled && m_scheduler->empty()) m_abandoned_waits.note_stall(warp);
   m_abandoned_waits.before_turn(*warp.block);
   std::uint32_t steps = 0;
@@ -235,7 +236,8 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
     warp.state = Warp::State::parked;
     m_parked.push_back(&warp);
   } else if (steps < turn.steps && (ready & ~warp.polls.polling()) == 0) {
-    m_pollers.add(warp, m_turns);
+    m_pollers.add_after_turn(m_environment, warp, m_turns);
+    m_polled_words_may_differ |= m_environment.changes != changes_before;
   } else {
     m_scheduler->add(warp, true);
   }

@@ -32,6 +32,13 @@ void Pollers::add(Warp& warp, std::uint64_t now) {
   m_sleepers.push_back({&warp, now + turns_to_sleep(warp.polls.latest().rounds)});
 }
 
+void Pollers::add_after_turn(Environment& environment, Warp& warp, std::uint64_t now) {
+  add(warp, now);
+  if (!has_changed(environment, warp)) return;
+  m_sleepers.push_front(m_sleepers.back());
+  m_sleepers.pop_back();
+}
+
 Warp* Pollers::take(const std::deque<Sleeper>::iterator& sleeper) {
   if (sleeper == m_sleepers.end()) return nullptr;
   Warp* warp = sleeper->warp;

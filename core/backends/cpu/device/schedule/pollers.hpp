@@ -14,6 +14,10 @@ class Pollers {
   std::size_t size() const { return m_sleepers.size(); }
   /// `now` counts turns.
   void add(Warp& warp, std::uint64_t now);
+  /// The same, but if the warp has itself changed the word, it is the first to be woken. It has just left a
+  /// lock that its other lanes want, and waking all other warps for each lane would cost the square of their
+  /// number.
+  void add_after_turn(Environment& environment, Warp& warp, std::uint64_t now);
 
   // Each removes its choice, and gives null when there is none.
   Warp* take_changed(Environment& environment);
