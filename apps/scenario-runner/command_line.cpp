@@ -25,21 +25,21 @@ constexpr Command commands[] = {
     {"run", CommandLine::Action::run, for_run, "GLOB",
      "Heisenlab makes a CUDA bug that comes and goes happen on demand, names its cause, and shows that the\n"
      "fix holds.\n\n"
-     "  scenario-runner [run] [GLOB...]             run scenarios\n"
-     "  scenario-runner --list                      list them\n"
-     "  scenario-runner show NAME                   explain one\n"
-     "  scenario-runner new NAME                    start one of your own\n"
      "  scenario-runner check -- PROGRAM [ARGS...]  check a program or a .cu file (see check --help)\n"
+     "  scenario-runner [run] [GLOB...]             run scenarios: known bugs, each with its fix\n"
+     "  scenario-runner --list                      list them\n"
+     "  scenario-runner show NAME                   explain one, or a kind of finding\n"
+     "  scenario-runner new NAME                    start one of your own\n"
      "  scenario-runner merge FILE...               join the JSON reports of shards\n",
      "Examples:\n"
+     "  scenario-runner check my_kernel.cu\n"
      "  scenario-runner run lost-update --trials 100000\n"
-     "  scenario-runner run 'printf-*' --variant in-place --set cells=2048,65536 --json report.json\n"
-     "  scenario-runner check my_kernel.cu\n\n"
+     "  scenario-runner run 'printf-*' --variant in-place --set cells=2048,65536 --json report.json\n\n"
      "Exit status: 0 every bug showed and every fix held, 1 a fix failed or another bug showed,\n"
      "2 bad usage, 3 the job could not be done, 4 inconclusive."},
     {"show", CommandLine::Action::show, for_show, "NAME",
-     "Prints a scenario's README, variants and parameters.\n",
-     "Example:\n  scenario-runner show lost-update"},
+     "Prints a scenario's README, variants and parameters, or explains a kind of finding.\n",
+     "Examples:\n  scenario-runner show lost-update\n  scenario-runner show shared-race"},
     {"new", CommandLine::Action::create, for_new, "NAME",
      "Writes the folder NAME: a Meson project with one scenario of that name, which passes as it is.\n",
      "Example:\n  scenario-runner new my-bug"},

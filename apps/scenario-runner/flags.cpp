@@ -29,7 +29,9 @@ std::vector<Flag> gather_flags() {
       {report_flag("--json", json_report, "Write a JSON report; - is standard output, and {shard} becomes I"),
        report_flag("--junit", junit_report, "Write a JUnit XML report, for CI"),
        report_flag("--sarif", sarif_report, "Write a SARIF 2.1.0 report, for pull requests and editors"),
-       report_flag("--html", html_report, "Write a self-contained page with rates, source and pictures")});
+       report_flag("--html", html_report, "Write a self-contained page with rates, source and pictures"),
+       report_flag("--write-suppressions", suppression_rules,
+                   "Write rules for --suppress that hide what was found")});
   return all;
 }
 

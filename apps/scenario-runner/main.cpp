@@ -10,6 +10,7 @@
 #include "completion.hpp"
 #include "heisen/invocation.hpp"
 #include "heisen/report.hpp"
+#include "kind_pages.hpp"
 #include "new_project.hpp"
 #include "progress_bar.hpp"
 #include "report_files.hpp"
@@ -118,10 +119,27 @@ Product produce(const CommandLine& line, bool stdout_taken) {
 
 int print(const std::string& text) { return deliver("-", text) ? 0 : exit_code(Verdict::error); }
 
+/// A name may be both a kind's and a scenario's, and then both are shown.
+int show(CommandLine line, bool stdout_taken) {
+  std::vector<std::string>& names = line.run.scenarios;
+  std::string pages;
+  for (const auto& [kind, text] : kind_pages) {
+    if (std::ranges::count(names, kind) == 0) continue;
+    pages.append("\n").append(text);
+    RunOptions all = line.run;
+    all.scenarios.clear();
+    if (std::ranges::count(list_scenarios(all).scenarios, kind, &ScenarioInfo::name) == 0)
+      std::erase(names, kind);
+  }
+  if (names.empty()) return print(pages.substr(1));
+  const int status = describe(line, stdout_taken);
+  return pages.empty() || stdout_taken ? status : std::max(status, print(pages));
+}
+
 int perform(CommandLine line) {
   const std::vector<std::string> names = line.run.scenarios;
   if (line.action == CommandLine::Action::show && names.empty())
-    throw UsageError("show needs the name of a scenario");
+    throw UsageError("show needs the name of a scenario, or a kind of finding");
   if (line.action == CommandLine::Action::create) {
     if (names.size() != 1) throw UsageError("new needs one name, such as my-bug");
     line.run.scenarios.clear();
@@ -136,8 +154,8 @@ int perform(CommandLine line) {
   line.run.stop = &interrupted;
   stop_on_signals();
 
-  if (line.action == CommandLine::Action::list || line.action == CommandLine::Action::show)
-    return describe(line, stdout_taken);
+  if (line.action == CommandLine::Action::list) return describe(line, stdout_taken);
+  if (line.action == CommandLine::Action::show) return show(line, stdout_taken);
   // A reader that has gone must not cost the reports. Unlike SIG_IGN, a handler is not passed on to programs.
   if (std::signal(SIGPIPE, [](int) {}) == SIG_IGN) std::signal(SIGPIPE, SIG_IGN);
   const auto [result, exit_status] = produce(line, stdout_taken);
@@ -145,7 +163,12 @@ int perform(CommandLine line) {
   bool delivered = true;
   for (const ReportFile& report : line.reports) delivered &= deliver(report.path, report.render(result));
   const int screen = checking || stdout_taken ? STDERR_FILENO : STDOUT_FILENO;
-  if (!os::write_all(screen, terminal_report(result, wants_colour(screen))) && errno != EPIPE) {
+  const RunOptions& run = line.run;
+  const bool names_nothing = line.action == CommandLine::Action::run && names.empty() &&
+                             run.plugin_files.empty() && run.variants.empty() && run.tags.empty() &&
+                             run.settings.empty();
+  const auto render = names_nothing ? terminal_overview : terminal_report;
+  if (!os::write_all(screen, render(result, wants_colour(screen))) && errno != EPIPE) {
     complain(fmt::format("cannot write the report: {}", std::strerror(errno)));
     delivered &= !line.reports.empty();
   }

@@ -6,6 +6,15 @@ endforeach
 configure_file(input: 'template_files.hpp.in', output: 'template_files.hpp',
   configuration: {'files': ', '.join(template_files)})
 
+kind_pages = []
+foreach kind : ['barrier-divergence', 'crash', 'deadlock', 'global-race', 'host-race', 'launch-error', 'leak',
+    'misaligned-access', 'out-of-bounds', 'output-varies', 'replay-unsafe', 'shared-race', 'stream-race',
+    'uninitialized-read', 'use-after-free', 'wrong-result']
+  text = fs.read(meson.project_source_root() / 'docs/kinds' / kind + '.md')
+  kind_pages += 'KindPage{"@0@", R"page(@1@)page"}'.format(kind, text)
+endforeach
+configure_file(input: 'kind_pages.hpp.in', output: 'kind_pages.hpp', configuration: {'pages': ', '.join(kind_pages)})
+
 # In a wheel it cannot know the way from bin/ to the library, so a script of pip's starts it.
 runner_place = (get_option('wheel') ? {'install_dir': support_dir, 'install_rpath': '$ORIGIN/..'}
   : {'install_rpath': '$ORIGIN' / '..' / get_option('libdir')})

@@ -13,7 +13,6 @@ namespace heisen::runner {
 using namespace std::chrono_literals;
 
 constexpr std::size_t bar_width = 24;
-constexpr auto log_interval = 15s;
 
 bool is_capable_terminal(int descriptor) {
   const char* kind = std::getenv("TERM");
@@ -22,16 +21,16 @@ bool is_capable_terminal(int descriptor) {
 
 ProgressBar::ProgressBar()
     : m_terminal(is_capable_terminal(STDERR_FILENO)),
-      m_next_drawing(std::chrono::steady_clock::now() + (m_terminal ? 500ms : log_interval)) {}
+      m_next_drawing(std::chrono::steady_clock::now() + 500ms) {}
 
 ProgressBar::~ProgressBar() {
-  if (m_drawn && m_terminal) os::write_all(STDERR_FILENO, "\r\x1b[K");
+  if (m_drawn) os::write_all(STDERR_FILENO, "\r\x1b[K");
 }
 
 void ProgressBar::update(const Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
-  if (now < m_next_drawing) return;
-  m_next_drawing = now + (m_terminal ? 100ms : log_interval);
+  if (!m_terminal || now < m_next_drawing) return;
+  m_next_drawing = now + 100ms;
   m_drawn = true;
 
   const double done = std::min(1.0, static_cast<double>(progress.trials_done) / progress.trials_planned);
@@ -39,8 +38,7 @@ void ProgressBar::update(const Progress& progress) {
                                        bar_width, 100 * done, progress.scenario, progress.variant);
   winsize window{};
   const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-  os::write_all(STDERR_FILENO,
-                m_terminal ? "\r" + line.substr(0, sized ? window.ws_col - 1 : 79) + "\x1b[K" : line + '\n');
+  os::write_all(STDERR_FILENO, "\r" + line.substr(0, sized ? window.ws_col - 1 : 79) + "\x1b[K");
 }
 
 }  // namespace heisen::runner

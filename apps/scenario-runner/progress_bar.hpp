@@ -6,7 +6,7 @@
 
 namespace heisen::runner {
 
-/// Shows a long run's progress on standard error: a bar on a terminal, and now and then a line in a log.
+/// Shows a long run's progress on standard error, if that is a terminal.
 class ProgressBar {
  public:
   ProgressBar();

@@ -78,7 +78,21 @@ bool is_context(const Location& place) {
   return act == Act::launch || act == Act::allocation || act == Act::last_barrier;
 }
 
+bool is_own_line(const Location& place) {
+  return !is_context(place) && !place.file.empty() && !is_library_file(place.file);
+}
+
 }  // namespace
+
+Location place_for_rule(const Finding& finding) {
+  auto place = std::ranges::find_if(finding.locations, is_own_line);
+  if (place == finding.locations.end()) {
+    place = std::ranges::find_if(finding.locations, [](const Location& any) {
+      return !any.file.empty() && !is_library_file(any.file);
+    });
+  }
+  return place != finding.locations.end() ? *place : Location{};
+}
 
 Suppressions Suppressions::load(const std::vector<std::string>& files) {
   Suppressions suppressions;
@@ -126,9 +140,7 @@ bool Suppressions::names(Kind kind, const Location& place) const {
 
 bool Suppressions::hides(const Finding& finding) const {
   if (finding.locations.empty()) return names(finding.kind, {});
-  const bool has_own_line = std::ranges::any_of(finding.locations, [](const Location& place) {
-    return !is_context(place) && !place.file.empty() && !is_library_file(place.file);
-  });
+  const bool has_own_line = std::ranges::any_of(finding.locations, is_own_line);
   return std::ranges::any_of(finding.locations, [&](const Location& place) {
     return !(has_own_line && is_context(place)) && names(finding.kind, place);
   });

@@ -38,4 +38,7 @@ class Suppressions {
   std::vector<Rule> m_rules;
 };
 
+/// The location that a rule for the finding should name; one with no file if none would do.
+Location place_for_rule(const Finding& finding);
+
 }  // namespace heisen::findings

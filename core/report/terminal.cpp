@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "findings/evidence.hpp"
 #include "heisen/report.hpp"
 #include "report/sweeps.hpp"
 #include "report/terminal_text.hpp"
@@ -103,13 +104,76 @@ void add_details(TerminalText& out, const std::vector<Settings>& scenarios) {
 
 void add_summary(TerminalText& out, const Result& result) {
   const std::string circumstances = os::join(circumstances_of(result), ", ");
+  const bool only_failed =
+      result.verdict == Verdict::findings && !result.command.empty() && !findings::has_error_finding(result);
   out.line({{"heisenlab: "},
-            {std::string(to_string(result.verdict)), tone_of(result.verdict)},
+            {std::string(only_failed ? "no bug found, but the program failed" : to_string(result.verdict)),
+             tone_of(result.verdict)},
             {": " + os::join(totals_of(result), ", ")},
             {circumstances.empty() ? "" : " (" + circumstances + ")"}});
 }
 
+/// Over all the settings of one or more scenarios.
+struct Tally {
+  std::size_t bugs = 0, shown = 0, unshowable = 0, fixes = 0, held = 0, skipped = 0;
+  bool is_as_expected = true;
+
+  void add(Settings settings) {
+    for (const ScenarioResult& setting : settings) {
+      for (const VariantResult& variant : setting.variants) {
+        skipped += variant.outcome == Outcome::skipped;
+        if (variant.outcome == Outcome::skipped) continue;
+        ++(variant.role == Role::buggy ? bugs : fixes);
+        shown += variant.outcome == Outcome::reproduced;
+        unshowable += variant.outcome == Outcome::cannot_show;
+        held += variant.outcome == Outcome::held;
+        is_as_expected &= is_expected(variant.outcome);
+      }
+    }
+  }
+};
+
+void add_outcome(TerminalText& out, const Result& result) {
+  Tally all;
+  all.add(result.scenarios);
+  const std::string excuse =
+      all.unshowable == 0 ? "" : fmt::format(" ({} cannot on this device)", all.unshowable);
+  out.line(
+      {{"heisenlab: "},
+       {fmt::format("{} of {} bugs showed{}, and {} of {} fixes held", all.shown, all.bugs, excuse, all.held,
+                    all.fixes),
+        tone_of(result.verdict)},
+       {fmt::format(" ({}). Name a scenario for its details.", os::join(circumstances_of(result), ", "))}});
+}
+
 }  // namespace
+
+std::string terminal_overview(const Result& result, bool colour) {
+  if (result.scenarios.empty()) return terminal_report(result, colour);
+  std::vector<Settings> misbehaved;
+  std::vector<Row> rows(1);
+  for (const char* heading : {"scenario", "bugs shown", "fixes held", "what goes wrong"})
+    rows[0].push_back({heading, Tone::faint});
+  for (const Settings settings : group_scenarios(result)) {
+    Tally tally;
+    tally.add(settings);
+    if (!tally.is_as_expected) misbehaved.push_back(settings);
+    const Tone tone = tally.is_as_expected ? Tone::good : Tone::bad;
+    rows.push_back({{settings.front().name, Tone::strong},
+                    {fmt::format("{} of {}", tally.shown, tally.bugs), tone},
+                    {fmt::format("{} of {}", tally.held, tally.fixes), tone},
+                    {settings.front().summary},
+                    {tally.skipped != 0 ? "(skipped on this device)" : "", Tone::doubtful}});
+  }
+  TerminalText out(colour);
+  add_details(out, misbehaved);
+  for (const Settings settings : misbehaved) add_table(out, settings);
+  out.table("", rows);
+  out.line();
+  out.evidence(result);
+  result.verdict == Verdict::clean ? add_outcome(out, result) : add_summary(out, result);
+  return out.text();
+}
 
 std::string terminal_report(const Result& result, bool colour) {
   TerminalText out(colour);

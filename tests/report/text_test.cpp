@@ -40,6 +40,27 @@ std::string output_of(const std::string& command) {
 
 }  // namespace
 
+TEST_CASE("an overview has a line for each scenario, and details only for one that misbehaves") {
+  const Evidence race{{{.kind = Kind::shared_race, .message = "on tile[3]"}}};
+  const VariantResult bug{race, "racy", Role::buggy, Kind::shared_race, "", Outcome::reproduced};
+  const VariantResult fix{{}, "mended", Role::fixed, {}, "", Outcome::held};
+  Result result{{}, "cpu", "", 1, Verdict::clean};
+  result.scenarios = {{"tiles", "A missing barrier", "", {}, {}, {bug, bug, fix}},
+                      {"rows", "Another", "", {}, {}, {bug, fix}}};
+  CHECK(terminal_overview(result, false) == R"(scenario  bugs shown  fixes held  what goes wrong
+tiles     2 of 2      1 of 1      A missing barrier
+rows      1 of 1      1 of 1      Another
+
+heisenlab: 3 of 3 bugs showed, and 2 of 2 fixes held (cpu back end, seed 1). Name a scenario for its details.
+)");
+  result.verdict = Verdict::findings;
+  result.scenarios[1].variants[1] = {race, "mended", Role::fixed, {}, "", Outcome::failed};
+  const std::string text = terminal_overview(result, false);
+  CHECK(text.find("--- rows, mended") != std::string::npos);
+  CHECK(text.find("--- tiles") == std::string::npos);
+  CHECK(text.find("heisenlab: findings") != std::string::npos);
+}
+
 TEST_CASE("the terminal says once what holds for many variants in a row") {
   const Evidence stopped{.gaps = {"it was stopped"}};
   Result result;

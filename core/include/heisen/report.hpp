@@ -13,6 +13,12 @@ namespace heisen {
 /// For people. Control characters in names and source text are spelled out.
 std::string terminal_report(const Result& result, bool colour);
 
+/// The same, but a scenario whose variants all did as they should gets only one line.
+std::string terminal_overview(const Result& result, bool colour);
+
+/// Rules for --suppress that hide the result's findings, and as little else as a rule can.
+std::string suppression_rules(const Result& result);
+
 /// Schema 1.
 std::string json_report(const Result& result);
 

@@ -8,6 +8,7 @@ TEST_CASE("the exit status of a check is its verdict") {
   shell.refuses(check + tally + "atomic", 0, "clean");
   shell.refuses(check + tally + "racy", 1, "error: global-race");
   shell.refuses(check + tally + "fail", 1, "exited with status 7");
+  shell.refuses(check + tally + "fail", 1, "heisenlab: no bug found, but the program failed");
   shell.refuses(check + tally + "abort", 1, "SIGABRT");
   shell.refuses(check + tally + "nothing", 4, "no kernel ran");
   shell.refuses(check + "./missing", 2, "cannot find './missing'");

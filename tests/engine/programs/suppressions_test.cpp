@@ -26,6 +26,21 @@ TEST_CASE("a rule hides its finding, however the file was saved, and is counted"
   }
 }
 
+TEST_CASE("rules written from a result hide its findings and no others") {
+  const Shell shell;
+  shell.refuses(check + "--write-suppressions known --json r" + tally + "racy", 1, "global-race");
+  CHECK(shell.read("known") == Holding{"tally.cu 8\n"});
+  shell.refuses(check + "--suppress known" + tally + "racy", 0, "1 suppressed");
+  shell.refuses(check + "--suppress known" + tally + "equal-stores", 0, "warning: global-race");
+  CHECK(shell.run("scenario-runner merge r --write-suppressions -").out == shell.read("known"));
+  shell.refuses(check + "--suppress known --write-suppressions known" + tally + "racy", 2,
+                "which this command reads");
+
+  Result odd;
+  odd.findings = {{.kind = Kind::leak, .locations = {{.file = "/a/it's [1]*, \"x\".cu", .line = 3}}}};
+  CHECK(suppression_rules(odd) == Holding{"\nleak \"it's [[]1][*], ?x?.cu\" 3\n"});
+}
+
 TEST_CASE("a rule hides no other kind, file or line") {
   const Shell shell;
   for (const char* rules : {"", "shared-race tally.cu", "global-race ally.cu", "global-race tally.cu 9",

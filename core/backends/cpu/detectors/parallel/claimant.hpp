@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "backends/cpu/detectors/detector.hpp"
 #include "backends/cpu/detectors/parallel/claims.hpp"
 
