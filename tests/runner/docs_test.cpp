@@ -54,7 +54,7 @@ TEST_CASE("every link between pages leads somewhere") {
 }  // namespace heisen::test
 
 TEST_CASE("show explains each kind of finding by its page") {
-  Shell().must(R"(for page in "$SOURCE"/docs/kinds/[a-z]*.md; do
-      scenario-runner show "$(basename "$page" .md)" |
-               tail - n "$(wc -l < " $page ")" | cmp - "$page" done) ");
+  heisen::test::Shell().must(R"sh(for page in "$SOURCE"/docs/kinds/[a-z]*.md; do
+      scenario-runner show "$(basename "$page" .md)" | tail -n "$(wc -l < "$page")" | cmp - "$page"
+    done)sh");
 }
