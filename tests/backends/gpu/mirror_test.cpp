@@ -60,13 +60,24 @@ TEST_CASE("the mirror reports each bug at its lines, once, and nothing of its fi
 }
 
 TEST_CASE("a correct program is clean, and what cannot be mirrored exactly is named") {
-  for (const auto& [name, kernel] : mirrored_programs) {
-    INFO(std::string(name));
-    const Mirrored run = mirror_run(name);
+  for (const MirroredProgram& program : mirrored_programs) {
+    INFO(std::string(program.name));
+    const Mirrored run = mirror_run(program.name);
+    const char* kernel = program.not_mirrored;
     check_mirrored_clean(run);
     const std::string notes = not_mirrored(run.notes);
     CHECK((kernel == nullptr ? notes.empty()
                              : notes.starts_with(fmt::format("not mirrored: a launch of {},", kernel))));
+  }
+}
+
+TEST_CASE("the mirror follows variables, locks, graphs and a reset of the device") {
+  for (const std::string& name : correct_subjects) {
+    INFO(name);
+    const Mirrored run = mirror_run(name, SUBJECTS);
+    check_mirrored_clean(run);
+    // Only a real driver can find a function's static variable.
+    CHECK(not_mirrored(run.notes).empty() == (name != "statics"));
   }
 }
 

@@ -215,11 +215,11 @@ TEST_CASE("the mirror reports each bug at its lines, and nothing of its fix" *
 }
 
 TEST_CASE("correct programs are clean beside the mirror" * doctest::test_suite("mirror")) {
-  for (const auto& [name, kernel] : mirrored_programs) {
-    const Result result = check_mirrored({name});
-    INFO(std::string(name), ": ", terminal_report(result, false));
+  for (const MirroredProgram& program : mirrored_programs) {
+    const Result result = check_mirrored({program.name});
+    INFO(std::string(program.name), ": ", terminal_report(result, false));
     CHECK(result.verdict == Verdict::clean);
-    if (kernel == nullptr) CHECK(not_mirrored(result.notes) == "");
+    if (program.not_mirrored == nullptr) CHECK(not_mirrored(result.notes) == "");
   }
   std::vector<std::string> names = correct_subjects;
   names.insert(names.end(), {"full-device", "edited-graph", "built-graph"});

@@ -120,7 +120,7 @@ Mirroring::Pending Mirroring::before_launch(SessionLock& lock, CUgraphExec execu
   return pending;
 }
 
-bool Mirroring::after_launch(SessionLock& lock, Pending pending, CUstream stream, CUresult result) {
+bool Mirroring::after_launch(SessionLock& lock, Pending& pending, CUstream stream, CUresult result) {
   if (result != CUDA_SUCCESS) {
     if (pending.was_mirrored) m_mirror.retract();
     return false;
@@ -182,7 +182,9 @@ void Mirroring::report(std::vector<Diagnosis> findings) {
 
 void Mirroring::enqueued(const char* name, CUstream stream, bool is_blocking,
                          const std::function<void(mirror::Mirror&, const mirror::Call&)>& note) {
-  if (m_captures != 0 && is_capturing(stream)) {
+  // A wait that is left out would make up races, so an unclear answer counts as no capture.
+  if (CUstreamCaptureStatus status{};
+      REAL(cuStreamIsCapturing)(stream, &status) == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE) {
     if (*name != '\0') m_reader.note_captured(stream, {name, findings::HostStack::capture()}, true);
     return;
   }

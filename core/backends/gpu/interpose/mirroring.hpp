@@ -2,6 +2,7 @@
 // Everything here needs the session's lock.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -34,7 +35,7 @@ class Mirroring {
                         bool is_checked);
   Pending before_launch(SessionLock& lock, CUgraphExec graph, CUstream stream);
   /// True when the work has faulted on the device, and a finding now says where.
-  bool after_launch(SessionLock& lock, Pending pending, CUstream stream, CUresult result);
+  bool after_launch(SessionLock& lock, Pending& pending, CUstream stream, CUresult result);
   /// For a launch that the driver has accepted.
   void note_attributes(const Launch& launch, bool is_checked);
 
@@ -50,7 +51,7 @@ class Mirroring {
   void set_kernel(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters);
   void changed(CUgraphExec executable);
   void destroyed(CUgraphExec executable) { m_graphs.erase(executable); }
-  void count_captures(int change) { m_captures += change; }
+  void count_captures(int change) { m_captures = std::max(m_captures + change, 0); }
 
   void forget_context();
   /// Kernels are sampled and launches counted as if none had run.

@@ -50,8 +50,8 @@ class Provoker {
     std::unique_ptr<LoadedTwin> twin{};
     std::string uncovered{}, problem{};  ///< What has no twin, and why.
     bool has_ptx = true;
-    std::uint64_t passes = 0;            ///< Launches in this trial.
-    bool used = false;                   ///< Under this plan.
+    std::uint64_t passes = 0;  ///< Launches in this trial.
+    bool used = false;         ///< Under this plan.
   };
 
   Slot& slot_for(const std::shared_ptr<Kernel>& kernel);

@@ -43,7 +43,7 @@ void Session::finish_mirror(Mirroring::Pending pending, CUstream stream, CUresul
   SessionLock lock(m_mutex);
   const bool was_mirrored = pending.was_mirrored;
   use_mirror([&](Mirroring& mirroring) {
-    m_fault_reported |= mirroring.after_launch(lock, std::move(pending), stream, result);
+    m_fault_reported |= mirroring.after_launch(lock, pending, stream, result);
   });
   const protocol::Coverage& coverage = m_journal.totals.coverage;
   if (coverage.whole + coverage.in_part != 0) m_ran_rewritten = true;

@@ -31,7 +31,7 @@ Ending drive(cpu::Dispatcher& dispatcher, const Warden& warden, const bool& has_
   for (std::uint64_t turn = 1; !has_ended; ++turn) {
     const std::optional<std::uint64_t> executed = dispatcher.take_turn();
     steps += executed.value_or(0);
-    if (!executed && warden.waits().any()) return Ending::waits;
+    if (!executed && warden.waits().has_had_any()) return Ending::waits;
     if (!executed && !dispatcher.let_time_pass()) {
       // The other blocks are not kept from starting on the device.
       warden.grid()->block_count = warden.grid()->blocks_started;

@@ -23,6 +23,7 @@ void Waits::note(const cpu::Access& access) {
   constexpr std::size_t most_for_a_warp = 256;
   const cpu::LaneMask polling = access.warp.polls.polling();
   if (polling == 0 && !m_by_warp.contains(&access.warp)) return;
+  m_has_had_any = true;
   std::vector<Wait>& waits = m_by_warp[&access.warp];
   bool has_changed = false;
   for (const unsigned lane : cpu::EachLane(access.lanes)) {

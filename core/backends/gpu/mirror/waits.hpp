@@ -29,16 +29,19 @@ class Waits {
   bool end(const cpu::Block& block);
 
   bool any() const;
+  /// Whether there has been one in this launch.
+  bool has_had_any() const { return m_has_had_any; }
   /// Whether a thread has left its wait with the word unchanged. A false yes is possible.
   bool has_any_given_up() const;
   std::uint64_t waits_ended() const { return m_waits_ended; }
   /// That of the lowest thread which waits.
   std::optional<std::pair<const cpu::Warp*, Wait>> first() const;
-  void clear() { m_by_warp.clear(); }
+  void clear() { *this = {}; }
 
  private:
   std::unordered_map<const cpu::Warp*, std::vector<Wait>> m_by_warp;
   std::uint64_t m_waits_ended = 0;
+  bool m_has_had_any = false;
 };
 
 }  // namespace heisen::mirror
