@@ -20,13 +20,14 @@ struct Size {
   std::size_t bytes;
   std::uint64_t trials;
   int trials_by_hand;
-  double least_speed_up;
-  double most_bare_kernels;  ///< 0 for no target.
+  // The loop by hand varies twofold between hosts at the largest size, so that is held against the kernel.
+  double least_speed_up;     ///< 0 for no target.
+  double most_bare_kernels;  ///< Likewise.
 };
 
 constexpr std::array<Size, 3> sizes{{{"4 KiB", 4 << 10, 4'000'000, 5000, 50, 0},
                                      {"256 KiB", 256 << 10, 2'000'000, 1000, 200, 0},
-                                     {"16 MiB", 16 << 20, 30'000, 30, 200, 3}}};
+                                     {"16 MiB", 16 << 20, 30'000, 30, 0, 3}}};
 
 heisen::RunOptions unprovoked(const std::string& plugin_folder, std::uint64_t trials) {
   heisen::RunOptions options;
@@ -95,11 +96,14 @@ bool meets_targets(const Size& size, const std::string& plugin_folder) {
   const heisen::VariantResult& corrupt = result.scenarios.at(0).variants.at(0);
   const heisen::VariantResult& sound = result.scenarios.at(0).variants.at(1);
   const double ours = sound.seconds / static_cast<double>(sound.trials);
+  const std::string target = size.most_bare_kernels != 0
+                                 ? fmt::format("at most {}x the kernel", size.most_bare_kernels)
+                                 : fmt::format("{}x the speed by hand", size.least_speed_up);
   fmt::print(
-      "{}, {}: {:.3f} us a verified trial ({} x{}); by hand {:.1f} us, {:.0f}x (target {}x); "
-      "{:.2f}x the bare kernel's {:.2f} us; caught {} corrupt trial in {}\n",
+      "{}, {}: {:.3f} us a verified trial ({} x{}); by hand {:.1f} us, {:.0f}x; "
+      "{:.2f}x the bare kernel's {:.2f} us; the target is {}; caught {} corrupt trial in {}\n",
       result.device, size.name, ours * 1e6, to_string(sound.path), sound.streams, by_hand * 1e6,
-      by_hand / ours, size.least_speed_up, ours / bare, bare * 1e6, corrupt.failures, corrupt.trials);
+      by_hand / ours, ours / bare, bare * 1e6, target, corrupt.failures, corrupt.trials);
   return corrupt.failures == 1 && by_hand / ours >= size.least_speed_up &&
          (size.most_bare_kernels == 0 || ours / bare <= size.most_bare_kernels);
 }
