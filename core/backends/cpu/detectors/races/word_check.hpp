@@ -150,9 +150,9 @@ class WordCheck {
   WarpId m_horizon;
   bool m_is_private;  ///< No other block can reach the region, so a barrier of this one ends all races.
   bool m_fine_order;
-  bool m_strong_alike;     ///< All strong accesses of the kernel are atomic together.
+  bool m_strong_alike;       ///< All strong accesses of the kernel are atomic together.
   bool m_has_narrow_scopes;  ///< Some are not atomic with those of other blocks.
-  std::uint64_t m_period;  ///< Changes with the block and with each of its barriers.
+  std::uint64_t m_period;    ///< Changes with the block and with each of its barriers.
 
   std::array<Verdict, most_verdicts> m_verdicts;
   unsigned m_verdict_count = 0;

@@ -37,7 +37,7 @@ class SharedWords {
 
   std::array<Shape, shape_count> m_shapes;
   alignas(32) PerLane<std::uint64_t> m_offsets;  ///< For the observer.
-  std::uint32_t m_measured = 0;  ///< A mask of them.
+  std::uint32_t m_measured = 0;                  ///< A mask of them.
 };
 
 }  // namespace heisen::cpu
