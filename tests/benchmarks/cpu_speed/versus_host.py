@@ -26,9 +26,10 @@ def main(runner: str, workloads: str, plain: str, sanitized: str) -> int:
     unchecked = best_milliseconds(1, *check, "--no-checks", *job)
     # ThreadSanitizer cannot start under the address randomisation of newer kernels.
     ahead = best_milliseconds(1, "setarch", "-R", sanitized) / checked
+    behind = unchecked / best_milliseconds(1, plain)
     met = [
         judge(f"checked ({checked:.0f} ms), times ThreadSanitizer's speed", ahead, least=2),
-        judge(f"unchecked ({unchecked:.0f} ms), times the time of C++", unchecked / best_milliseconds(1, plain), most=8),
+        judge(f"unchecked ({unchecked:.0f} ms), times the time of C++", behind, most=8),
     ]
     for cores, least in LEAST_GAIN_BY_CORES.items():
         if cores <= len(os.sched_getaffinity(0)):
