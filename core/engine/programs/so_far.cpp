@@ -28,7 +28,7 @@ Checked judge_so_far(const flags::Choices& choices) {
     run.steps += process.steps;
     Evidence evidence = protocol::evidence_of(process);
     findings::find_sources(evidence, process.start.program);
-    findings::merge(result, std::move(evidence));
+    findings::merge(result, evidence);
     if (process.work_pending && !process.ended_program)
       findings::add_gap(result, {Gap::Reason::ended_abruptly});
   }

@@ -1,6 +1,7 @@
 hopper_only = '-gencode=arch=compute_90a,code=compute_90a'
 rule_programs = [custom_target('ring-gemm', input: 'ring_gemm.cu', output: 'ring_gemm', depend_files: 'rules/hopper.cuh',
   command: [compile_program, nvcc_werror, hopper_only, '-lineinfo'])]
+debug_rule_programs = []
 foreach name : ['block_races', 'bounds', 'clusters', 'grid_races', 'locks', 'matrices', 'misuse', 'padding',
     'progress', 'retry_loops', 'stacks_and_wide_words', 'strong_accesses', 'tensor_copies', 'time_limits', 'values',
     'warpgroups']
@@ -9,18 +10,23 @@ foreach name : ['block_races', 'bounds', 'clusters', 'grid_races', 'locks', 'mat
   if name in ['clusters', 'tensor_copies', 'warpgroups']
     architecture = hopper_only
   endif
-  foreach suffix, flag : {'': '-lineinfo', '-debug': '-G'}
-    rule_programs += custom_target('rules-' + name + suffix, input: 'rules' / name + '.cu', output: name + suffix,
-      depend_files: ['rules/rule.cuh', 'rules/hopper.cuh'], command: [compile_program, nvcc_werror, architecture, flag])
-  endforeach
+  rule_source = {'input': 'rules' / name + '.cu', 'depend_files': ['rules/rule.cuh', 'rules/hopper.cuh']}
+  compile_rules = [compile_program, nvcc_werror, architecture]
+  rule_programs += custom_target('rules-' + name, output: name, command: [compile_rules, '-lineinfo'], kwargs: rule_source)
+  debug_rule_programs += custom_target('rules-' + name + '-debug', output: name + '-debug',
+    command: [compile_rules, '-G'], kwargs: rule_source)
 endforeach
 
 checks_test = executable('checks-test', 'marked_source.cpp', 'rules_test.cpp',
   cpp_args: ['-DSOURCE_FOLDER="@0@/tests/"'.format(meson.project_source_root()),
              '-DBUILD_FOLDER="@0@/tests/"'.format(meson.project_build_root())],
   dependencies: [test_dep, heisen_dep], override_options: test_options, build_by_default: false)
-test('rules', checks_test, args: '--test-case=each rule*', depends: [rule_programs, runner_parts],
-  suite: 'cpu', timeout: 600)
+test('rules', checks_test, args: ['--test-case=each rule*', '--test-case-exclude=*with -G'],
+  depends: [rule_programs, runner_parts], suite: 'cpu', timeout: 600)
+if get_option('slow_tests')
+  test('rules-debug', checks_test, args: '--test-case=each rule*with -G', depends: [debug_rule_programs, runner_parts],
+    suite: 'slow', timeout: 900)
+endif
 test('whole-programs', checks_test, args: '--test-case-exclude=each rule*', depends: [corpus, runner_parts],
   suite: 'cpu', timeout: 600)
 

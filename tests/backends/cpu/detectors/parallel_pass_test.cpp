@@ -124,7 +124,7 @@ TEST_CASE("a correct launch takes the pass, and gives the ordinary result on any
   for (const std::string& body :
        {"ld.global.u32 %value, [%in+4];\n" + store,
         "ld.global.u32 %value, [%in];\nadd.u32 %value, %value, 7;\nst.global.u32 [%in], %value;\n" + store,
-        store + "st.global.u8 [%out+1], %thread;\nld.global.u32 %value, [%out];\n" + store,
+        fmt::format("{0}st.global.u8 [%out+1], %thread;\nld.global.u32 %value, [%out];\n{0}", store),
         "@%last st.global.u32 [%in+8], 1;\nld.global.u32 %value, [%in];\n" + store,
         "cp.async.ca.shared.global [%own], [%in], 4;\ncp.async.wait_all;\nld.shared.u32 %value, [%own];\n" +
             store,
