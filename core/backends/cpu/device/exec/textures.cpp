@@ -1,6 +1,7 @@
 // Texture and surface instructions, one thread at a time. Each texel is located as any other access is, so a
 // texture that reaches past its allocation, or outlives it, faults as a pointer would.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>
