@@ -17,12 +17,12 @@ subdir('engine')
 runner_parts = [worker, keeper, scout, gpu_backend, cpu_backend, driver_name, hollow_runtime, python_folder]
 
 # A wheel holds no symbolic links, so there the file must have the SONAME.
-library_version = get_option('wheel') ? {} : {'version': meson.project_version()}
+library_version = get_option('wheel') ? {} : {'version': '1.0.0'}
 exports = meson.current_source_dir() / 'libheisen.map'
 heisen_lib = shared_library('heisen', 'engine/invocation.cpp',
   link_whole: [scenarios_lib, programs_lib, shards_lib, search_lib, launch_lib, flags_lib,
                report_lib, protocol_lib, findings_lib, archive_lib, os_lib],
-  dependencies: [ptx_dep, findings_needs], kwargs: library_version, soversion: 0, install: true,
+  dependencies: [ptx_dep, findings_needs], kwargs: library_version, soversion: 1, install: true,
   link_args: '-Wl,--version-script=' + exports,
   # Another project's tests cannot name those parts, so there the library brings them.
   link_depends: [exports, meson.is_subproject() ? custom_target(output: 'parts-built', depends: runner_parts, command: ['touch', '@OUTPUT@']) : []])

@@ -40,6 +40,8 @@ enum class Act : std::uint8_t {
   first_free,
   oracle,
   variant,
+  flag_set,  ///< The flag, ticket or lock that was meant to order a hand-over.
+  flag_seen,
 };
 
 /// Who does it. It is spelled out as Location::actor.
@@ -65,8 +67,32 @@ struct Spot {
   std::string call{};
   std::optional<ThreadPlace> place{};
   std::array<std::uint32_t, 3> grid{1, 1, 1}, block{1, 1, 1};  ///< Of the launch that `place` lies in.
+  std::vector<StackFrame> stack{};                             ///< Its callers, innermost first.
+  std::string stream{};                                        ///< As Location::stream.
 
   bool operator==(const Spot&) const = default;
+};
+
+enum class Change : std::uint8_t;  // findings/changes.hpp
+
+struct Edit {
+  Change change{};
+  EditPlace place = EditPlace::at;
+  std::string file{};
+  std::uint32_t line = 0;
+  std::uint32_t number = 0;  ///< For a change that takes one.
+
+  bool operator==(const Edit&) const = default;
+};
+
+/// A Remedy, as types.
+struct Mend {
+  std::vector<Edit> edits{};
+  bool verified = false;
+  std::uint32_t schedules = 0;  ///< That it was tried under; 0 for an order of work.
+  std::uint64_t blocks = 0;     ///< That it was tried on, if not on all.
+
+  bool operator==(const Mend&) const = default;
 };
 
 struct Diagnosis {
@@ -77,6 +103,7 @@ struct Diagnosis {
   /// A race's first two are its two accesses. An uninitialised read's first is the load.
   std::vector<Spot> locations{};
   std::uint64_t count = 1;
+  std::optional<Mend> mend{};
 
   bool operator==(const Diagnosis&) const = default;
 };

@@ -8,6 +8,7 @@ namespace heisen {
 
 void transfer(const json::Node& node, Kind& kind);
 void transfer(const json::Node& node, ThreadPlace& place);
+void transfer(const json::Node& node, StackFrame& frame);
 void transfer(const json::Node& node, Location& location);
 void transfer(const json::Node& node, Finding& finding);
 

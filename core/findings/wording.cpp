@@ -13,8 +13,9 @@ constexpr auto act_names = std::to_array<std::string_view>(
      "async read", "async write", "unseen write", "use",          "shuffle",
      "poll",       "wait",        "barrier",      "last barrier", "warp operation",
      "fault",      "launch",      "copy",         "memset",       "callback",
-     "allocation", "free",        "first free",   "oracle",       "variant"});
-static_assert(act_names.size() == static_cast<std::size_t>(Act::variant) + 1);
+     "allocation", "free",        "first free",   "oracle",       "variant",
+     "flag set",   "flag seen"});
+static_assert(act_names.size() == static_cast<std::size_t>(Act::flag_seen) + 1);
 
 constexpr std::string_view the_oracle = "the oracle";
 
@@ -53,7 +54,10 @@ Location word(const Spot& spot) {
           .role = std::string(word(spot.act)),
           .actor = name_actor(spot),
           .kernel = spot.kernel,
-          .place = spot.place};
+          .place = spot.place,
+          .stack = spot.stack,
+          .shape = spot.place ? std::optional(LaunchShape{spot.grid, spot.block}) : std::nullopt,
+          .stream = spot.stream};
 }
 
 Finding word(const Diagnosis& diagnosis) {

@@ -25,6 +25,8 @@ void transfer(const json::Node& node, BackendSettings& settings) {
   node.field("filter", settings.filter);
   node.field("cores", settings.cores);
   node.field("terminal", settings.terminal);
+  node.field("weak_memory", settings.weak_memory);
+  node.field("remedies", settings.remedies);
 }
 
 void transfer(const json::Node& node, BackendInfo& info) {

@@ -43,6 +43,23 @@ static void transfer(const json::Node& node, Spot& spot) {
   node.field("place", spot.place);
   node.field("grid", spot.grid);
   node.field("block", spot.block);
+  node.unless_empty("stack", spot.stack);
+  node.unless_empty("stream", spot.stream);
+}
+
+static void transfer(const json::Node& node, Edit& edit) {
+  transfer_number(node.member("change"), edit.change);
+  transfer_number(node.member("place"), edit.place);
+  node.field("file", edit.file);
+  node.field("line", edit.line);
+  node.field("number", edit.number);
+}
+
+static void transfer(const json::Node& node, Mend& mend) {
+  node.field("edits", mend.edits);
+  node.field("verified", mend.verified);
+  node.field("schedules", mend.schedules);
+  node.field("blocks", mend.blocks);
 }
 
 static void transfer(const json::Node& node, Diagnosis& diagnosis) {
@@ -51,6 +68,7 @@ static void transfer(const json::Node& node, Diagnosis& diagnosis) {
   node.field("message", diagnosis.message);
   node.field("advice", diagnosis.advice);
   node.field("locations", diagnosis.locations);
+  node.field("mend", diagnosis.mend);
 }
 
 static void transfer(const json::Node& node, Gap& gap) {

@@ -33,7 +33,7 @@ TEST_CASE("all installed headers go into one file, and SourceLine is that of the
            "heisen::VariantName name(heisen::SourceLine at = {}) { return {at.file, at}; }");
 }
 
-TEST_CASE("a client built from the headers of version 0.1 works") {
+TEST_CASE("a client written for version 0.1 builds and works") {
   CHECK(Shell().must(R"("$BUILD"/tests/authoring/frozen-client "$BUILD"/tests/authoring/frozen.so \
       "$BUILD"/tests/engine/programs/tally "$SOURCE"/tests/authoring/frozen/rules.txt)") ==
         "scale 1\n4 buggy reproduced plain 5 1 1\nrefused\nglobal-race error 8 4 1\n111111\nclean 1\n");

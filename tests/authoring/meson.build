@@ -2,7 +2,7 @@ frozen_plugin = custom_target(input: 'frozen/frozen.cu', output: 'frozen.so', de
   command: [nvcc, nvcc_werror, authoring['nvcc_flags'].split(), '-I', meson.current_source_dir() / 'frozen',
     '-shared', '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
 
-frozen_client = executable('frozen-client', 'frozen/client.cpp', include_directories: 'frozen', link_with: heisen_lib,
+frozen_client = executable('frozen-client', 'frozen/client.cpp', dependencies: heisen_dep,
   override_options: test_options, build_by_default: false)
 
 test('interface', executable('interface-test', 'interface_test.cpp',

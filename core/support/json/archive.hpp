@@ -33,6 +33,12 @@ class Node {
     if (value) field(name, *value);
   }
 
+  /// A string or a list that is left out when it is empty.
+  template <class T>
+  void unless_empty(const char* name, T& value) const {
+    if (m_reading ? has(name) : !value.empty()) field(name, value);
+  }
+
   /// A field that follows from the others: written, and not read back.
   template <class T>
   void derived(const char* name, T value) const {
