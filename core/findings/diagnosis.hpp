@@ -80,7 +80,7 @@ struct Edit {
   EditPlace place = EditPlace::at;
   std::string file{};
   std::uint32_t line = 0;
-  std::uint32_t number = 0;  ///< For a change that takes one.
+  StackFrame awaited{};  ///< For a wait: the line that starts the work.
 
   bool operator==(const Edit&) const = default;
 };

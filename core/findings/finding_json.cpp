@@ -18,7 +18,7 @@ void transfer(const json::Node& node, StackFrame& frame) {
   node.field("function", frame.function);
 }
 
-static void transfer(const json::Node& node, LaunchShape& shape) {
+static void transfer(const json::Node& node, GridShape& shape) {
   node.field("grid", shape.grid);
   node.field("block", shape.block);
 }

@@ -56,7 +56,7 @@ Location word(const Spot& spot) {
           .kernel = spot.kernel,
           .place = spot.place,
           .stack = spot.stack,
-          .shape = spot.place ? std::optional(LaunchShape{spot.grid, spot.block}) : std::nullopt,
+          .shape = spot.place ? std::optional(GridShape{spot.grid, spot.block}) : std::nullopt,
           .stream = spot.stream};
 }
 

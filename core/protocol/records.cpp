@@ -52,7 +52,7 @@ static void transfer(const json::Node& node, Edit& edit) {
   transfer_number(node.member("place"), edit.place);
   node.field("file", edit.file);
   node.field("line", edit.line);
-  node.field("number", edit.number);
+  node.field("awaited", edit.awaited);
 }
 
 static void transfer(const json::Node& node, Mend& mend) {

@@ -31,11 +31,11 @@ struct StackFrame {
   bool operator==(const StackFrame&) const = default;
 };
 
-struct LaunchShape {
+struct GridShape {
   std::array<std::uint32_t, 3> grid{1, 1, 1};
   std::array<std::uint32_t, 3> block{1, 1, 1};
 
-  bool operator==(const LaunchShape&) const = default;
+  bool operator==(const GridShape&) const = default;
 };
 
 /// A source line and the part that it plays in a finding.
@@ -48,7 +48,7 @@ struct Location {
   std::string text{};    ///< The source line, when the file can be read.
   std::optional<ThreadPlace> place{};
   std::vector<StackFrame> stack{};     ///< Its callers, innermost first.
-  std::optional<LaunchShape> shape{};  ///< Of the launch that `place` lies in.
+  std::optional<GridShape> shape{};    ///< Of the launch that `place` lies in.
   std::string stream{};                ///< Given where streams matter: "the default stream".
 
   bool operator==(const Location&) const = default;

@@ -1,6 +1,8 @@
 // What the host can ask the device to do.
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -33,6 +35,7 @@ inline void* pointer_to(Address address) { return reinterpret_cast<void*>(addres
 struct HostCall {
   const char* name = "";  ///< A literal: "cudaMemcpyAsync", or "launch".
   findings::HostStack stack{};
+  pthread_t thread = pthread_self();
 
   /// The user's line of the call, as one location of a finding.
   Spot spot(Act act) const {
