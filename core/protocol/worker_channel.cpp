@@ -16,6 +16,7 @@ static void transfer(const json::Node& node, Job& job) {
   node.field("settings", job.settings);
   node.field("first_trial", job.first_trial);
   node.field("trials", job.trials);
+  node.field("mixes_memory", job.mixes_memory);
 }
 
 static void transfer(const json::Node& node, Request& request) {

@@ -22,6 +22,7 @@ struct Job {
   protocol::BackendSettings settings{};
   std::uint64_t first_trial = 0;
   std::uint64_t trials = 0;
+  bool mixes_memory = false;  ///< A trial's number says whether it has weak memory, and not the settings.
 };
 
 /// With neither field, it asks about the back end.

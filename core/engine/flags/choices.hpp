@@ -9,6 +9,7 @@ namespace heisen::flags {
 enum Command : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_merge = 8, for_new = 16 };
 
 enum class When : std::uint8_t { automatic, always, never };
+enum class Memory : std::uint8_t { mixed, sequential, weak };
 
 /// All that was asked of one command. The installed structs never change, so a new option is a field here.
 struct Choices {
@@ -17,6 +18,7 @@ struct Choices {
   CheckOptions check{};
 
   protocol::LaunchFilter filter{};
+  Memory memory = Memory::mixed;
   When progress = When::automatic;
   protocol::Mirroring mirror = protocol::Mirroring::sample;
   bool leaks = false;

@@ -18,6 +18,8 @@ constexpr std::uint64_t most_trials = 1'000'000'000'000'000;
 constexpr std::array<std::string_view, 3> backend_names{"auto", "gpu", "cpu"};
 constexpr std::array<std::string_view, 3> when_names{"auto", "always", "never"};
 
+constexpr std::array<std::string_view, 3> memory_names = {"mixed", "sequential", "weak"};
+
 constexpr Binding as_settings{
     [](Choices& to, Text, Text text) { to.run.settings.push_back(parse_setting(text)); },
     [](const Choices& from) {
@@ -117,6 +119,8 @@ constexpr Flag table[] = {
      as_count<&Options::seed, 0>, stated},
     {{"--policy", "random|priority|in-order", for_both, "The cpu back end's scheduler (random)"},
      as_choice<&Options::policy, Policy, protocol::policy_names>, repeated | agreed},
+    {{"--memory", "mixed|sequential|weak", for_both, "Whether loads on the cpu back end may be stale; mixed: in some of several runs or trials"},
+     as_choice<&Choices::memory, Memory, memory_names>, repeated | agreed},
     {{"--provoke", "all|none|LIST", for_both, "On a gpu: some of delays,streams,poison,guards,copies,watch, or a plan (all)"},
      as_text<&Options::provoke>, repeated | agreed},
     {{"--profiler-replay", "N", for_both, "Run each launch N times in a row, with no restore between"},

@@ -116,7 +116,8 @@ protocol::BackendSettings settings_for(const flags::Choices& choices) {
           .replay_passes = options.replay_passes,
           .leaks = choices.leaks,
           .kernels = choices.check.kernels,
-          .filter = choices.filter};
+          .filter = choices.filter,
+          .weak_memory = choices.memory == flags::Memory::weak};
 }
 
 void preload(os::Environment& environment, const std::string& library, const std::string& scratch) {

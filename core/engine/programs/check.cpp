@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 
@@ -22,6 +23,9 @@
 
 namespace heisen::programs {
 namespace {
+
+/// Half of those under each of the seeded policies, and never the first.
+constexpr std::array is_weak_run{false, true, false, true, true, false, true, false};
 
 bool is_source(const std::string& name) { return name.ends_with(".cu"); }
 
@@ -106,6 +110,8 @@ class Check {
     // In-order runs differ only in the garbage that they see, so one is enough.
     if (!m_options.policy && index == 2) settings.policy = Policy::in_order;
     if (!m_options.policy && index % 2 == 1) settings.policy = Policy::priority;
+    if (m_backend == Backend::cpu && m_choices.memory == flags::Memory::mixed)
+      settings.weak_memory = is_weak_run.at(index % is_weak_run.size());
     return settings;
   }
 
@@ -118,7 +124,7 @@ class Check {
       return run_program(request, settings);
     };
     const auto repeat = [&](const std::string& plan, std::uint32_t count) {
-      return again(m_options.seed, {}, count, plan);
+      return again(m_options.seed, {}, m_choices.memory, count, plan);
     };
     m_provoked.explain(runs, m_rules, rerun, repeat, m_result);
   }
@@ -174,9 +180,10 @@ class Check {
       if (run.status->signal == 0) summary.exit_status = run.status->code;
       summary.failed = failure || run.status->code != 0;
     }
+    const flags::Memory memory = run.settings.weak_memory ? flags::Memory::weak : m_choices.memory;
     for (Finding& finding : run.evidence.findings) {
       const auto own = run.commands.find(findings::identity_of(finding));
-      finding.again = again(run.settings.seed, run.settings.policy, 1,
+      finding.again = again(run.settings.seed, run.settings.policy, memory, 1,
                             run.settings.plan.empty() ? "none" : run.settings.plan,
                             own != run.commands.end() ? &own->second : nullptr,
                             run.settings.mirror != protocol::Mirroring::none);
@@ -196,17 +203,19 @@ class Check {
       if (difference && !varies) varies = difference;
     }
     if (!varies) return;
-    varies->again = again(m_options.seed, m_options.policy, m_options.runs, m_options.provoke);
+    varies->again =
+        again(m_options.seed, m_options.policy, m_choices.memory, m_options.runs, m_options.provoke);
     m_result.findings.push_back(*varies);
   }
 
-  std::string again(std::uint64_t seed, std::optional<Policy> policy, std::uint32_t runs,
-                    const std::string& provoke, const std::vector<std::string>* child = nullptr,
-                    bool with_mirror = true) const {
+  std::string again(std::uint64_t seed, std::optional<Policy> policy, flags::Memory memory,
+                    std::uint32_t runs, const std::string& provoke,
+                    const std::vector<std::string>* child = nullptr, bool with_mirror = true) const {
     const bool on_cpu = m_backend == Backend::cpu;
     flags::Choices choices = m_choices;
     CheckOptions& options = choices.check;
     options.backend = m_backend;
+    choices.memory = memory;
     options.seed = seed;
     options.runs = runs;
     options.policy = on_cpu && (policy != Policy::random || runs > 1) ? policy : std::nullopt;

@@ -93,6 +93,7 @@ class Run {
   Assignment assign(const Experiment& experiment, std::uint32_t index, VariantResult& result) const {
     const ScenarioInfo& scenario = *experiment.scenario;
     protocol::Job job{scenario.file, index, experiment.parameters, launch::settings_for(m_choices)};
+    job.mixes_memory = m_backend == Backend::cpu && m_choices.memory == flags::Memory::mixed;
     job.settings.replay_must_hold = scenario.replay_passes > 1;
     if (job.settings.replay_passes == 0) job.settings.replay_passes = scenario.replay_passes;
 

@@ -9,6 +9,8 @@ namespace {
 /// The first trial also loads the kernels, so the second shows how long one takes.
 constexpr int trials_before_capture = 2;
 constexpr std::uint64_t fewest_trials_worth_a_batch = 16, fewest_provoked_trials_worth_a_batch = 100;
+/// Weak memory gives what sequential memory does too, only less often.
+constexpr std::uint64_t trials_for_a_sequential_one = 4;
 
 /// SplitMix64's mixer, twice, so that neighbouring seeds share no trials.
 std::uint64_t seed_of_trial(std::uint64_t seed, std::uint64_t trial) {
@@ -57,6 +59,11 @@ class JobRun {
   }
 
   void begin_trial(std::uint64_t trial) const {
+    if (m_job.mixes_memory) {
+      protocol::BackendSettings settings = m_job.settings;
+      settings.weak_memory = trial % trials_for_a_sequential_one != 0;
+      backend().configure(protocol::encode(settings).c_str());
+    }
     backend().begin_trial(seed_of_trial(m_job.settings.seed, trial));
   }
 

@@ -25,6 +25,7 @@ std::string describe(const cpu::HostCall& call) {
 
 Reporter::Reporter(common::Journal& journal, detectors::Checker& checker, cpu::Device& device)
     : m_journal(journal), m_checker(checker), m_device(device) {
+  m_device.set_memory_model(m_checker.memory_model());
   configure(is_linked() ? journal.link()->settings() : protocol::BackendSettings{});
   if (!is_linked()) return;
   m_checker.allow_reruns();

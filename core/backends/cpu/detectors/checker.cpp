@@ -3,6 +3,7 @@
 #include "backends/cpu/detectors/all_detectors.hpp"
 #include "backends/cpu/detectors/parallel/parallel_pass.hpp"
 #include "backends/cpu/detectors/reruns/reruns.hpp"
+#include "backends/cpu/detectors/weak_memory/weak_memory.hpp"
 
 namespace heisen::detectors {
 
@@ -11,6 +12,7 @@ struct Checker::Parts {
 
   Inquiry inquiry;
   AllDetectors<RerunPlanner> detectors{inquiry};
+  WeakMemory weak_memory;
 };
 
 Checker::Checker(common::Journal& journal) : m_parts(std::make_unique<Parts>(journal)) {
@@ -20,6 +22,8 @@ Checker::Checker(common::Journal& journal) : m_parts(std::make_unique<Parts>(jou
 Checker::~Checker() = default;
 
 cpu::Observer& Checker::observer() { return m_parts->detectors; }
+
+cpu::MemoryModel& Checker::memory_model() { return m_parts->weak_memory; }
 
 void Checker::configure(const protocol::BackendSettings& settings) { m_parts->inquiry.settings = settings; }
 

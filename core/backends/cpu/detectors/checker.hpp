@@ -7,8 +7,9 @@
 #include "protocol/messages.hpp"
 
 namespace heisen::cpu {
+class MemoryModel;
 class Observer;
-}
+}  // namespace heisen::cpu
 
 namespace heisen::detectors {
 
@@ -21,6 +22,8 @@ class Checker {
   Checker& operator=(const Checker&) = delete;
 
   cpu::Observer& observer();
+  /// Weak memory, by the rules that races are judged by.
+  cpu::MemoryModel& memory_model();
 
   /// Takes `checks`, `seed`, `policy` and `cores`. Call it while the device is idle.
   void configure(const protocol::BackendSettings& settings);

@@ -25,6 +25,8 @@ struct Machine {
     });
     dispatcher->try_shortcut = [this](Task& task, std::uint64_t seed) { return try_shortcut(task, seed); };
     memory.reseed(seeds.next());
+    environment.memory_model = settings.weak_memory ? memory_model : nullptr;
+    if (memory_model != nullptr) memory_model->restart(seeds.next());
     steps_at_restart = steps;
   }
 
@@ -61,6 +63,7 @@ struct Machine {
   std::optional<Dispatcher> dispatcher{};
   std::optional<Halt> halt{};
   std::uint64_t steps = 0, steps_at_restart = 0, next_pulse = 0;
+  MemoryModel* memory_model = nullptr;
   Pulse pulse{};
   Shortcut shortcut{};
   bool will_acknowledge = false;
@@ -90,6 +93,7 @@ void Device::configure(const protocol::BackendSettings& settings) {
   machine.environment.nanoseconds = 0;
 }
 
+void Device::set_memory_model(MemoryModel& model) { m_machine->memory_model = &model; }
 void Device::set_pulse(Pulse pulse) { m_machine->pulse = std::move(pulse); }
 void Device::set_shortcut(Shortcut shortcut) { m_machine->shortcut = std::move(shortcut); }
 void Device::outlive_gaps(bool outlives) { m_machine->environment.outlives_gaps = outlives; }

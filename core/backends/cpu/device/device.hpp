@@ -17,6 +17,7 @@
 
 namespace heisen::cpu {
 
+class MemoryModel;
 class Observer;
 class Program;
 struct Machine;
@@ -60,13 +61,15 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
-  /// Takes the seed, policy and step budget, and starts the schedule, the garbage, the device clock and
-  /// the budget afresh. Call it while idle.
+  /// Takes the seed, policy, kind of memory and step budget, and starts the schedule, the garbage, the device
+  /// clock and the budget afresh. Call it while idle.
   void configure(const protocol::BackendSettings& settings);
   /// Whether a launch that cannot be executed is dropped, and does not halt the device.
   void outlive_gaps(bool outlives);
   void set_facts(DeviceFacts facts);
 
+  /// For when the settings ask for weak memory. It must outlive the device. Call it before `configure`.
+  void set_memory_model(MemoryModel& model);
   void set_pulse(Pulse pulse);
   void set_shortcut(Shortcut shortcut);
 

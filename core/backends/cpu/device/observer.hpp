@@ -11,6 +11,7 @@
 namespace heisen::cpu {
 
 class GlobalMemory;
+struct Moments;
 struct TaskFault;
 enum class Reliance : std::uint8_t;
 
@@ -38,6 +39,7 @@ struct Access : Step {
   bool contiguous = false;  ///< All 32 lanes take part, and each follows on from the one before.
   const std::byte* stored =
       nullptr;  ///< A store's values or an atomic's operands, `op.access_bytes()` a lane.
+  const Moments* moments = nullptr;  ///< Only under a MemoryModel.
 
   /// Whether other threads of the host may be at the region, so that its attachments must stay as they are.
   bool is_left_to_claims() const { return region.space == Space::global && grid().in_parallel; }

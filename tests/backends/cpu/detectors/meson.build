@@ -34,6 +34,9 @@ test('races-against-reference', executable('race-property-test', 'race_property_
   'reference_detector.cpp', 'launch_order_test.cpp', dependencies: [test_dep, detectors_dep],
   override_options: ['optimization=1'], build_by_default: false), suite: 'host', timeout: 300)
 
+test('litmus', executable('litmus-test', 'litmus_test.cpp', dependencies: [test_dep, detectors_dep],
+  override_options: test_options, build_by_default: false), suite: 'host', timeout: 300)
+
 test('parallel-pass', executable('parallel-pass-test', 'parallel_pass_test.cpp',
   dependencies: [test_dep, detectors_dep], override_options: test_options, build_by_default: false),
   suite: ['host', 'threads'], timeout: 300)

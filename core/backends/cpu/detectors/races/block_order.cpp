@@ -224,4 +224,33 @@ void BlockOrder::complete_barrier(unsigned number, std::span<const cpu::Arrival>
   if (!m_signals.empty()) m_signals.erase(number);
 }
 
+void BlockOrder::join_phase(const cpu::Step& step, const cpu::Phases& phases, Phase& phase) {
+  if (cpu::releases(step.op.order)) return phase.gathering.join(release(step.warp.index, step.lanes));
+  const bool needs_wide_fence =
+      step.is_wide() && (phases.address == cpu::Phases::cluster_barrier || &phases.block != step.warp.block);
+  for (const unsigned lane : EachLane(step.lanes)) {
+    const ScopedClocks clocks = fenced(step.warp.index, lane);
+    phase.gathering.join(needs_wide_fence ? clocks.device : clocks.block);
+  }
+}
+
+void BlockOrder::observe_phase(const cpu::Step& step, const Phase& phase) {
+  for (const unsigned lane : EachLane(step.lanes)) {
+    if (cpu::acquires(step.op.order)) {
+      acquire(step.warp.index, lane, phase.completed);
+    } else {
+      observe(step.warp.index, lane, {.block = phase.completed}, true);
+    }
+  }
+}
+
+Clock BlockOrder::exits(const cpu::Block& block) {
+  Clock known;
+  for (const cpu::Warp& warp : block.warps) {
+    if (const LaneMask exited = warp.existing & ~warp.live & ~warp.cluster_pending)
+      known.join(release(warp.index, exited));
+  }
+  return known;
+}
+
 }  // namespace heisen::detectors

@@ -124,6 +124,19 @@ class BlockOrder : public cpu::Attachment {
     std::uint64_t sequence = 0;  ///< Which of the word's release sequences it belongs to.
     Clock clock{};
   };
+  /// For the step's lanes, which are of this block.
+  void join_phase(const cpu::Step& step, const cpu::Phases& phases, Phase& phase);
+  void observe_phase(const cpu::Step& step, const Phase& phase);
+  /// `order_of` gives the order of any block of the cluster.
+  template <class OrderOf>
+  static void complete_phase(const cpu::Phases& phases, OrderOf order_of) {
+    Phase& phase = order_of(phases.block).mbarriers[phases.address];
+    if (phases.address == cpu::Phases::cluster_barrier) {
+      for (cpu::Block* block : phases.block.cluster->blocks)
+        phase.gathering.join(order_of(*block).exits(*block));
+    }
+    phase.completed = phase.gathering;
+  }
   static Phase& phase_of(const cpu::Phases& phases) {
     return phases.block.attachments.find<BlockOrder>()->mbarriers[phases.address];
   }
@@ -157,6 +170,8 @@ class BlockOrder : public cpu::Attachment {
   };
 
   Thread& thread(std::uint32_t warp, unsigned lane);
+  /// At a cluster's barrier, a lane's exit stands in for its arrival, unless it did arrive.
+  Clock exits(const cpu::Block& block);
   /// What all lanes of the warp know.
   Clock common_knowledge(std::uint32_t warp);
   void pool(std::uint32_t warp, cpu::LaneMask lanes, Shared& shared) const;

@@ -98,44 +98,18 @@ void RaceDetector::child_made(const cpu::Step& step, cpu::Task& child, std::span
 }
 
 void RaceDetector::phase_joined(const cpu::Step& step, const cpu::Phases& phases) {
-  BlockOrder* order = find_order(step.warp);
-  if (order == nullptr) return;
-  Clock& gathering = BlockOrder::phase_of(phases).gathering;
-  if (cpu::releases(step.op.order)) return gathering.join(order->release(step.warp.index, step.lanes));
-  const bool needs_wide_fence =
-      step.is_wide() && (phases.address == cpu::Phases::cluster_barrier || &phases.block != step.warp.block);
-  for (const unsigned lane : cpu::EachLane(step.lanes)) {
-    const ScopedClocks fenced = order->fenced(step.warp.index, lane);
-    gathering.join(needs_wide_fence ? fenced.device : fenced.block);
-  }
+  if (BlockOrder* order = find_order(step.warp))
+    order->join_phase(step, phases, BlockOrder::phase_of(phases));
 }
 
 void RaceDetector::phase_completed(const cpu::Phases& phases) {
   if (phases.block.attachments.find<BlockOrder>() == nullptr) return;
-  BlockOrder::Phase& phase = BlockOrder::phase_of(phases);
-  if (phases.address == cpu::Phases::cluster_barrier) {
-    // A lane's exit stands in for its arrival, unless it did arrive.
-    for (const cpu::Block* block : phases.block.cluster->blocks) {
-      for (const cpu::Warp& warp : block->warps) {
-        if (const cpu::LaneMask exited = warp.existing & ~warp.live & ~warp.cluster_pending)
-          phase.gathering.join(find_order(warp)->release(warp.index, exited));
-      }
-    }
-  }
-  phase.completed = phase.gathering;
+  BlockOrder::complete_phase(
+      phases, [](cpu::Block& block) -> BlockOrder& { return *block.attachments.find<BlockOrder>(); });
 }
 
 void RaceDetector::phase_observed(const cpu::Step& step, const cpu::Phases& phases) {
-  BlockOrder* order = find_order(step.warp);
-  if (order == nullptr) return;
-  const Clock& completed = BlockOrder::phase_of(phases).completed;
-  for (const unsigned lane : cpu::EachLane(step.lanes)) {
-    if (cpu::acquires(step.op.order)) {
-      order->acquire(step.warp.index, lane, completed);
-    } else {
-      order->observe(step.warp.index, lane, {.block = completed}, true);
-    }
-  }
+  if (BlockOrder* order = find_order(step.warp)) order->observe_phase(step, BlockOrder::phase_of(phases));
 }
 
 }  // namespace heisen::detectors

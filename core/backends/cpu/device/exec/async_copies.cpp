@@ -30,7 +30,7 @@ void land_copy(Environment& environment, const Warp& warp, PendingCopy& copy) {
   const Span to = std::exchange(copy.to, {});
   if (to.region == nullptr || to.region->data == nullptr) return;
   if (copy.from.region != nullptr && copy.from.region->data == nullptr) copy.from = {};
-  if (warp.block->grid->observed) environment.observer->copy_landing(to, copy.from);
+  environment.announce(*warp.block->grid, [&](Observer& each) { each.copy_landing(to, copy.from); });
   if (copy.from.bytes != 0) std::memmove(to.data(), copy.from.data(), copy.from.bytes);
   std::memset(to.data() + copy.from.bytes, 0, to.bytes - copy.from.bytes);
 }

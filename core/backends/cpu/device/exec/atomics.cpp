@@ -40,6 +40,36 @@ class Combiner {
   alignas(32) PerLane<std::uint64_t> m_old{}, m_operand{};
 };
 
+/// Returns the old value. `change` makes the new one of it, or none.
+template <class T, class Change>
+T update_lane(Access& access, unsigned lane, bool& was_stale, const Change& change) {
+  const auto on_bytes = [&](const std::byte* from, std::byte* to) {
+    T old;
+    std::memcpy(&old, from, sizeof old);
+    const std::optional<T> value = change(old);
+    if (value) std::memcpy(to, &*value, sizeof old);
+    return value.has_value();
+  };
+  T old;
+  if (MemoryModel* model = access.grid().memory_model) [[unlikely]] {
+    was_stale |= model->update(access, lane, on_bytes, reinterpret_cast<std::byte*>(&old));
+    return old;
+  }
+  std::byte* place = access.region.data + access.offsets[lane];
+  std::memcpy(&old, place, sizeof old);
+  if (!on_bytes(place, place)) access.writing &= ~lane_bit(lane);
+  return old;
+}
+
+void finish_update(Environment& environment, const Access& access, bool was_stale) {
+  if (was_stale) {
+    ++environment.changes;
+  } else {
+    note_progress(environment, access);
+  }
+  environment.announce(access.grid(), [&](Observer& each) { each.access(access); });
+}
+
 template <class T>
 void apply_in_turn(Environment& environment, Access& access) {
   const Op& op = access.op;
@@ -47,43 +77,60 @@ void apply_in_turn(Environment& environment, Access& access) {
   constexpr unsigned bits = sizeof(T) * 8;
   Combiner combiner;
   PerLane<T> operands;
+  bool was_stale = false;
   for (const unsigned lane : EachLane(access.lanes)) {
-    std::byte* place = access.region.data + access.offsets[lane];
-    T old;
-    std::memcpy(&old, place, sizeof old);
     const T operand = operands[lane] = static_cast<T>(frame.get(op.source(1), bits, lane));
-    T value = operand;
-    switch (op.kind<AtomicKind>()) {
-      case AtomicKind::exchange: break;
-      case AtomicKind::combine: value = combiner.apply(op.run, old, operand); break;
-      case AtomicKind::add_float:
-        value = bits == 64 ? add_doubles(old, operand, access.region.space == Space::global)
-                           : add_floats(old, operand, access.region.space == Space::global);
-        break;
-      case AtomicKind::compare_exchange:
-        value = static_cast<T>(frame.get(op.source(2), bits, lane));
-        if (old != operand) access.writing &= ~lane_bit(lane);
-        break;
-      case AtomicKind::bit_and: value &= old; break;
-      case AtomicKind::bit_or: value |= old; break;
-      case AtomicKind::increment: value = old >= operand ? 0 : old + 1; break;
-      case AtomicKind::decrement: value = old == 0 || old > operand ? operand : old - 1; break;
-    }
-    if (has_lane(access.writing, lane)) std::memcpy(place, &value, sizeof value);
+    const T old = update_lane<T>(access, lane, was_stale, [&](T old) -> std::optional<T> {
+      switch (op.kind<AtomicKind>()) {
+        case AtomicKind::exchange: break;
+        case AtomicKind::combine: return combiner.apply(op.run, old, operand);
+        case AtomicKind::add_float:
+          return bits == 64 ? add_doubles(old, operand, access.region.space == Space::global)
+                            : add_floats(old, operand, access.region.space == Space::global);
+        case AtomicKind::compare_exchange:
+          if (old != operand) return std::nullopt;
+          return frame.get(op.source(2), bits, lane);
+        case AtomicKind::bit_and: return old & operand;
+        case AtomicKind::bit_or: return old | operand;
+        case AtomicKind::increment: return old >= operand ? 0 : old + 1;
+        case AtomicKind::decrement: return old == 0 || old > operand ? operand : old - 1;
+      }
+      return operand;
+    });
     frame.set(op.rows[0], bits, lane, old);
   }
   access.stored = reinterpret_cast<const std::byte*>(operands.data());
-  note_progress(environment, access);
-  if (access.grid().observed) environment.observer->access(access);
+  finish_update(environment, access, was_stale);
+}
+
+/// Exchange and compare-and-swap on 128 bits. decode_wide.cpp says how their rows lie.
+void apply_wide(Environment& environment, Access& access) {
+  using Halves = std::array<std::uint64_t, 2>;
+  const Op& op = access.op;
+  const auto row = [&](unsigned index) { return access.frame.wides(op.rows[index]); };
+  PerLane<Halves> operands;
+  bool was_stale = false;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const Halves value{row(op.row_count - 2)[lane], row(op.row_count - 1)[lane]};
+    operands[lane] = op.is_compare_exchange() ? Halves{row(3)[lane], row(1)[lane]} : value;
+    const auto old = update_lane<Halves>(access, lane, was_stale, [&](const Halves& old) {
+      return op.is_compare_exchange() && old != operands[lane] ? std::nullopt : std::optional(value);
+    });
+    row(0)[lane] = old[0];
+    row(1)[lane] = old[1];
+  }
+  access.stored = reinterpret_cast<const std::byte*>(operands.data());
+  finish_update(environment, access, was_stale);
 }
 
 }  // namespace
 
 void atomic(Environment& environment, const Step& step) {
-  if (step.op.elements != 1) return wide_atomic(environment, step);
   Accesses accesses(environment, step, true);
   while (std::optional<Access> access = accesses.next()) {
-    if (step.op.element_bytes == 8) {
+    if (step.op.elements != 1) {
+      apply_wide(environment, *access);
+    } else if (step.op.element_bytes == 8) {
       apply_in_turn<std::uint64_t>(environment, *access);
     } else if (step.op.element_bytes == 4) {
       apply_in_turn<std::uint32_t>(environment, *access);

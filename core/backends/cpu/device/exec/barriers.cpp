@@ -56,7 +56,8 @@ void complete(Environment& environment, Block& block, unsigned number) {
   const bool whole_block =
       (block.live_warps & ~waited) == 0 && waited == barrier.whole_warps && !count_left_some_out;
 
-  if (block.grid->observed) environment.observer->barrier_completed(block, number, leaving, whole_block);
+  environment.announce(*block.grid,
+                       [&](Observer& each) { each.barrier_completed(block, number, leaving, whole_block); });
   deliver_reduction(leaving);
   if (whole_block && !leaving.empty()) {
     ++block.barriers_passed;
@@ -137,7 +138,7 @@ void arrive_at_barrier(Environment& environment, const Step& step) {
   barrier.thread_count = step.frame.words(op.source(1))[leader];
   barrier.arrived[step.warp.index] |= step.lanes;
   if (op.kind<BarrierKind>() == BarrierKind::arrive) {
-    if (step.grid().observed) environment.observer->barrier_signalled(step, number);
+    environment.announce(step.grid(), [&](Observer& each) { each.barrier_signalled(step, number); });
     step.warp.make_ready({&op + 1, &step.frame, step.lanes});
   } else {
     barrier.waiting.push_back({&step.warp, {&op, &step.frame, step.lanes}});

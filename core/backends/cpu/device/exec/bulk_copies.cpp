@@ -147,7 +147,7 @@ void land_bulk_copy(Environment& environment, const BulkCopy& copy) {
   const auto is_freed = [](const Span& span) {
     return span.region != nullptr && span.region->data == nullptr;
   };
-  const bool observed = copy.warp->block->grid->observed;
+  const Grid& grid = *copy.warp->block->grid;
   for (const BulkCopy::Piece& piece : copy.pieces) {
     const auto& [to, from] = piece;
     if (is_freed(to) || is_freed(from)) continue;
@@ -155,16 +155,16 @@ void land_bulk_copy(Environment& environment, const BulkCopy& copy) {
       for (std::size_t done = 0; done < to.bytes; done += sizeof copy.fill)
         std::memcpy(to.data() + done, copy.fill.data(), std::min(to.bytes - done, sizeof copy.fill));
     } else if (copy.combine) {
-      if (observed) environment.observer->copy_combining(to, from);
+      environment.announce(grid, [&](Observer& each) { each.copy_combining(to, from); });
       combine_piece(copy, piece);
       continue;
     } else {
       std::memmove(to.data(), from.data(), to.bytes);
       if (copy.rounds_to_tf32) round_to_tf32(to);
     }
-    if (observed) environment.observer->copy_landing(to, from);
+    environment.announce(grid, [&](Observer& each) { each.copy_landing(to, from); });
   }
-  if (observed && copy.mbarrier.region != nullptr) environment.observer->bulk_completed(copy);
+  if (grid.observed && copy.mbarrier.region != nullptr) environment.observer->bulk_completed(copy);
 }
 
 }  // namespace heisen::cpu

@@ -14,9 +14,9 @@ void pass_cluster_barrier(Environment& environment, const Arrival& arrival) {
   Block& block = *warp->block;
   warp->cluster_arrived &= ~strand.lanes;
   block.cluster_phases_seen = block.cluster->phases;
-  if (block.grid->observed)
-    environment.observer->phase_observed({*warp, *strand.frame, *strand.op, strand.lanes},
-                                         phases_of(*block.cluster));
+  const Step step{*warp, *strand.frame, *strand.op, strand.lanes};
+  environment.announce(*block.grid,
+                       [&](Observer& each) { each.phase_observed(step, phases_of(*block.cluster)); });
   environment.release(arrival);
 }
 
@@ -28,7 +28,8 @@ void settle_cluster_barrier(Environment& environment, Cluster& cluster) {
       if ((warp.live & ~warp.cluster_pending) != 0) return;
     }
   }
-  if (cluster.blocks.front()->grid->observed) environment.observer->phase_completed(phases_of(cluster));
+  environment.announce(*cluster.blocks.front()->grid,
+                       [&](Observer& each) { each.phase_completed(phases_of(cluster)); });
   ++cluster.phases;
   ++environment.changes;
   cluster.has_arrivals = false;
@@ -64,7 +65,7 @@ void use_cluster_barrier(Environment& environment, const Step& step) {
   warp.cluster_arrived |= step.lanes;
   warp.cluster_pending |= step.lanes;
   cluster.has_arrivals = true;
-  if (step.grid().observed) environment.observer->phase_joined(step, phases_of(cluster));
+  environment.announce(step.grid(), [&](Observer& each) { each.phase_joined(step, phases_of(cluster)); });
   environment.release(arrival(step.lanes));
   settle_cluster_barrier(environment, cluster);
 }

@@ -152,7 +152,9 @@ void announce_warp_barrier(Environment& environment, Warp& warp, std::span<const
     while (const LaneMask rest = strand.lanes & ~announced) {
       const unsigned lane = first_lane(rest);
       const LaneMask exited = masks_of(strand)[lane] & warp.existing & ~warp.live;
-      environment.observer->warp_synchronized(warp, meeting.members[lane] | exited);
+      environment.announce(*warp.block->grid, [&](Observer& each) {
+        each.warp_synchronized(warp, meeting.members[lane] | exited);
+      });
       announced |= meeting.members[lane];
     }
   }
@@ -206,13 +208,14 @@ void execute(Environment& environment, Warp& warp, std::span<const Strand> stran
   }
   for (const unsigned lane : EachLane(tracks_convergence(warp) ? meeting.present : 0))
     rejoin_lanes(warp, meeting.members[lane]);
-  const bool observed = warp.block->grid->observed;
+  const Grid& grid = *warp.block->grid;
   if (strands.front().op->code == Code::warp_barrier) {
-    if (observed) announce_warp_barrier(environment, warp, strands, meeting);
+    if (grid.observed || grid.memory_model != nullptr)
+      announce_warp_barrier(environment, warp, strands, meeting);
     return;
   }
   for (const Strand& strand : strands) deliver(strand, meeting);
-  if (observed && (warp.traced || meeting.reading_absent != 0)) {
+  if (grid.observed && (warp.traced || meeting.reading_absent != 0)) {
     environment.observer->exchange({warp, strands, meeting.members, meeting.origin, meeting.reading_absent});
   }
 }

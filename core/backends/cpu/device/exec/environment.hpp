@@ -5,6 +5,7 @@
 
 #include "backends/cpu/device/code/waiting_loops.hpp"
 #include "backends/cpu/device/memory/global_memory.hpp"
+#include "backends/cpu/device/memory_model.hpp"
 #include "backends/cpu/device/observer.hpp"
 
 namespace heisen::cpu {
@@ -30,6 +31,7 @@ struct Environment {
   std::uint64_t changes = 0;
   /// Set when the running strand has just polled or slept.
   bool yielding = false;
+  bool lingering = false;  ///< See MemoryModel::lingers_after.
   LoopStates loop_states{};
   std::uint32_t resident_warps = 0;
   std::uint64_t launches_started = 0;
@@ -40,7 +42,14 @@ struct Environment {
   bool outlives_gaps = false;
   NestedWork* nested_work = nullptr;
   DeviceFacts facts{};
+  MemoryModel* memory_model = nullptr;  ///< It is offered each launch.
 
+  /// For an event that the grid's memory model needs too.
+  template <class Event>
+  void announce(const Grid& grid, Event event) const {
+    if (grid.observed) event(*observer);
+    if (grid.memory_model != nullptr) event(*grid.memory_model);
+  }
   [[noreturn]] void halt(const Fault& fault, Halt reason) const {
     observer->fault(fault);
     throw Halted{reason};

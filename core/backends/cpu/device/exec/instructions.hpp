@@ -13,7 +13,6 @@ void store(Environment& environment, const Step& step);
 void check_address(Environment& environment, const Step& step);
 void discard(Environment& environment, const Step& step);
 void atomic(Environment& environment, const Step& step);
-void wide_atomic(Environment& environment, const Step& step);
 void use_stack(Environment& environment, const Step& step);
 void use_texture(Environment& environment, const Step& step);
 

@@ -59,6 +59,12 @@ void branch_indexed(Environment& environment, const Step& step) {
   for (const Strand& strand : step.warp.ready) part_lanes(step.warp, strand.lanes);
 }
 
+void fence(Environment& environment, const Step& step) {
+  environment.announce(step.grid(), [&](Observer& each) { each.fence(step); });
+  MemoryModel* model = step.grid().memory_model;
+  if (model != nullptr && model->lingers_after(step)) environment.lingering = environment.yielding = true;
+}
+
 /// Executes an instruction after which its lanes simply go on; false for any other.
 bool execute_in_line(Environment& environment, const Step& step) {
   switch (step.op.code) {
@@ -87,9 +93,7 @@ bool execute_in_line(Environment& environment, const Step& step) {
     case Code::proxy_fence:
       if (step.grid().observed) environment.observer->proxy_fence(step);
       return true;
-    case Code::fence:
-      if (step.grid().observed) environment.observer->fence(step);
-      return true;
+    case Code::fence: fence(environment, step); return true;
     case Code::sleep: sleep(environment, step); return true;
     case Code::copy_async: copy_async(environment, step); return true;
     case Code::copy_bulk: copy_bulk(environment, step); return true;

@@ -17,7 +17,8 @@
 // block has addresses of its own (memory/layout.hpp). It judges only addresses and the rules of barriers.
 // Races and undefined values are the business of its Observer, and the run is the same with one or without.
 //
-// It cannot show what ptxas does after PTX, or a reordering of accesses: each takes effect at once, for all.
+// Each access takes effect at once and for all, unless the launch has a MemoryModel. It cannot show what
+// ptxas does after PTX.
 #pragma once
 
 #include "backends/cpu/device/exec/environment.hpp"

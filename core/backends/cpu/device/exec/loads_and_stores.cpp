@@ -28,14 +28,14 @@ template <class Body>
   }
 }
 
-HEISEN_VECTORIZED void read_elements(const Access& access) {
+HEISEN_VECTORIZED void read_elements(const Access& access, const std::byte* data) {
   const Op& op = access.op;
   with_element_type(
       op, [&]<class Element, class Row>(Element, Row) __attribute__((always_inline)) {
         const std::uint64_t* offsets = access.offsets.data();
         for (unsigned element = 0; element < op.elements; ++element) {
           auto* row = static_cast<Row*>(access.frame.row(op.rows[element]));
-          const std::byte* from = access.region.data + element * sizeof(Element);
+          const std::byte* from = data + element * sizeof(Element);
           if (access.contiguous && op.elements == 1) {
             from += offsets[0];
             for_lanes(all_lanes, [=](unsigned lane) {
@@ -47,6 +47,22 @@ HEISEN_VECTORIZED void read_elements(const Access& access) {
           }
         }
       });
+}
+
+void load_by_model(Environment& environment, Access& access) {
+  alignas(32) std::byte values[warp_size * 32];
+  MemoryModel& model = *access.grid().memory_model;
+  const LaneMask stale = model.load(access, values);
+  if (access.grid().observed) environment.observer->access(access);
+  read_elements(access, access.region.data);
+  // Only now, since the host may have written in between.
+  model.access(access);
+  if (stale == 0) return note_progress(environment, access);
+  alignas(32) PerLane<std::uint64_t> places;
+  for (unsigned lane = 0; lane < warp_size; ++lane) places[lane] = lane * access.op.access_bytes();
+  read_elements({access.with_lanes(stale), access.region, places}, values);
+  // A thread that has yet to see the truth is not stuck.
+  ++environment.changes;
 }
 
 /// Lays a store's rows out as memory will hold them, one lane after another.
@@ -97,9 +113,13 @@ HEISEN_VECTORIZED void load_parameter(const Step& step) {
 
 void load(Environment& environment, const Step& step) {
   Accesses accesses(environment, step, false);
-  while (const std::optional<Access> access = accesses.next()) {
+  while (std::optional<Access> access = accesses.next()) {
+    if (step.grid().memory_model != nullptr) [[unlikely]] {
+      load_by_model(environment, *access);
+      continue;
+    }
     if (step.grid().observed) environment.observer->access(*access);
-    read_elements(*access);
+    read_elements(*access, access->region.data);
     note_progress(environment, *access);
   }
 }
@@ -112,7 +132,8 @@ void store(Environment& environment, const Step& step) {
   Accesses accesses(environment, step, true);
   while (std::optional<Access> access = accesses.next()) {
     access->stored = values;
-    if (step.grid().observed) environment.observer->access(*access);
+    if (step.grid().memory_model != nullptr) step.grid().memory_model->store(*access);
+    environment.announce(step.grid(), [&](Observer& each) { each.access(*access); });
     by_size[std::countr_zero(step.op.access_bytes())](*access);
     note_progress(environment, *access);
   }

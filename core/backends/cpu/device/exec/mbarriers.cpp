@@ -45,7 +45,6 @@ class MbarrierUse {
 
  private:
   unsigned lane() const { return first_lane(m_thread.lanes); }
-  bool is_observed() const { return m_thread.grid().observed; }
 
   Phases phases() const { return {*m_place.region->block, m_address}; }
   std::vector<BulkCopy>& incoming() const { return m_place.region->block->incoming; }
@@ -84,7 +83,7 @@ class MbarrierUse {
       case MbarrierKind::complete_bytes: add_bytes(-operand); break;
       case MbarrierKind::track_copies:
       case MbarrierKind::track_copies_and_arrive:
-        if (is_observed())
+        if (m_thread.grid().observed)
           m_environment.observer->phase_tracks_copies(m_thread, phases(), m_thread.warp.copies_issued);
         if (kind == MbarrierKind::track_copies_and_arrive) count_down(1);
         break;
@@ -116,7 +115,7 @@ class MbarrierUse {
     if (const auto copy = next_copy(); copy != incoming().end()) report_surplus(*copy, copy->bytes);
     ++m_state.phase;
     m_state.pending = m_state.expected;
-    if (is_observed()) m_environment.observer->phase_completed(phases());
+    m_environment.announce(m_thread.grid(), [&](Observer& each) { each.phase_completed(phases()); });
   }
 
   void count_down(std::int64_t arrivals) {
@@ -128,7 +127,7 @@ class MbarrierUse {
   }
 
   void arrive(std::int64_t arrivals) {
-    if (is_observed()) m_environment.observer->phase_joined(m_thread, phases());
+    m_environment.announce(m_thread.grid(), [&](Observer& each) { each.phase_joined(m_thread, phases()); });
     count_down(arrivals);
   }
 
@@ -162,7 +161,9 @@ class MbarrierUse {
     const auto age = [&] { return (m_state.phase - awaited) & (is_token ? 3 : 1); };
     if (age() > 1) complain("that is asked about a phase before the last");
     if (age() == 0 && m_state.pending == 0) land_incoming();
-    if (age() != 0 && is_observed()) m_environment.observer->phase_observed(m_thread, phases());
+    if (age() != 0)
+      m_environment.announce(m_thread.grid(),
+                             [&](Observer& each) { each.phase_observed(m_thread, phases()); });
     return age() != 0;
   }
 

@@ -80,7 +80,7 @@ HEISEN_VECTORIZED bool SharedWords::load(Environment& environment, Warp& warp, F
   Region* region = block.grid->packed_starts.empty()
                        ? shared_region_near(block, address)
                        : region_near(environment, warp, layout::shared_window + block.part + address);
-  if (region == nullptr) return false;
+  if (region == nullptr || block.grid->memory_model != nullptr) return false;
   const std::uint64_t offset = address - static_cast<std::uint32_t>(region->base);
   if (offset + shape.reach + bytes > region->bytes || ((address | shape.low_bits) & (bytes - 1)) != 0 ||
       watches_progress(environment, {warp, frame, op, lanes}))

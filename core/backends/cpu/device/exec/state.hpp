@@ -17,6 +17,7 @@ namespace heisen::cpu {
 
 struct Block;
 struct Grid;
+class MemoryModel;
 struct Warp;
 
 /// A block's shared memory may be read this far past its end, and the bytes thrown away.
@@ -230,6 +231,7 @@ struct Grid {
   bool shared_observed = true;         ///< Cleared by an observer that can do without loads of shared memory.
   bool in_parallel =
       false;  ///< Other threads of the host run other blocks of the launch, each in a Grid of its own.
+  MemoryModel* memory_model = nullptr;  ///< Null where memory is sequentially consistent.
   bool had_company = false;  ///< Other work ran between its start and its end.
   std::uint64_t number = 0;  ///< As an Activity's.
   bool is_dropped = false;   ///< Its threads execute no more.

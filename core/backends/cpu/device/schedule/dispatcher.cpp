@@ -49,7 +49,7 @@ Dispatcher::Dispatcher(Environment& environment, const SchedulerMaker& make_sche
 
 Dispatcher::~Dispatcher() {
   m_environment.released.clear();
-  m_environment.watch_all = m_environment.yielding = false;
+  m_environment.watch_all = m_environment.yielding = m_environment.lingering = false;
   m_environment.resident_warps = m_environment.outlived_faults = 0;
 }
 
@@ -61,6 +61,8 @@ void Dispatcher::add(Task& task) {
 std::uint64_t Dispatcher::start(Task& task) {
   m_environment.nanoseconds += task_nanoseconds;
   ++m_environment.changes;
+  MemoryModel* const model = m_environment.memory_model;
+  if (model != nullptr) model->publish_all();
   for (const auto& grid : m_grids) grid->had_company = true;
   if (!std::holds_alternative<Launch>(task.submission.work)) {
     run_transfer(m_environment, task);
@@ -82,6 +84,7 @@ std::uint64_t Dispatcher::start(Task& task) {
   Grid& grid = *m_grids.emplace_back(std::make_unique<Grid>(task, seed));
   grid.number = m_environment.launches_started;
   grid.had_company = m_grids.size() > 1;
+  if (model != nullptr && model->takes(grid)) grid.memory_model = model;
   if (grid.launch.cooperative) {
     if (const Allocation* workspace =
             m_environment.memory.allocate(MemoryKind::variable, workspace_bytes, {task.submission.call})) {
@@ -137,7 +140,7 @@ void Dispatcher::admit_blocks() {
       for (Block* block : grid->start_cluster().blocks) {
         m_environment.resident_warps += grid->warps_per_block;
         block->multiprocessor = places[block->rank];
-        if (grid->observed) m_environment.observer->block_started(*block);
+        m_environment.announce(*grid, [&](Observer& each) { each.block_started(*block); });
         const std::uint64_t priority = vary(grid->task.priority, 16, m_random);
         for (Warp& warp : block->warps) {
           warp.priority = vary(priority, 40, m_random);
@@ -163,6 +166,7 @@ void Dispatcher::end_block(Block& block) {
     if (&grid == m_faulty_grid) m_faulty_grid = nullptr;
     if (grid.workspace != 0) m_environment.memory.release(*m_environment.memory.owner(grid.workspace), {});
     m_environment.observer->grid_ended(grid);
+    if (grid.memory_model != nullptr) grid.memory_model->grid_ended(grid);
     Task& task = grid.task;
     std::erase_if(m_grids, [&](const auto& running) { return running.get() == &grid; });
     m_nested_work.finish(task);
@@ -208,6 +212,8 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   const std::uint64_t changes_before = m_environment.changes;
   if (polled && m_scheduler->empty()) m_abandoned_waits.note_stall(warp);
   m_abandoned_waits.before_turn(*warp.block);
+  // What a launch outside the model does may order the threads of one within it.
+  if (m_environment.memory_model != warp.block->grid->memory_model) m_environment.memory_model->publish_all();
   std::uint32_t steps = 0;
   try {
     steps = run_turn(m_environment, warp, turn);
@@ -228,6 +234,7 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   m_environment.released.clear();
 
   const LaneMask ready = ready_lanes(warp);
+  const bool lingers = std::exchange(m_environment.lingering, false);
   if (ready == 0) {
     warp.state = Warp::State::blocked;
     if (warp.block->grid->is_dropped) warp.block->live_warps &= ~lane_bit(warp.index);
@@ -238,6 +245,8 @@ std::uint32_t Dispatcher::run(Warp& warp, const Turn& turn) {
   } else if (steps < turn.steps && (ready & ~warp.polls.polling()) == 0) {
     m_pollers.add_after_turn(m_environment, warp, m_turns);
     m_polled_words_may_differ |= m_environment.changes != changes_before;
+  } else if (lingers) {
+    m_lingering.emplace(m_turns + m_random.below(16U << m_random.below(9)), &warp);
   } else {
     m_scheduler->add(warp, true);
   }
@@ -310,6 +319,11 @@ bool Dispatcher::let_time_pass() {
   return true;
 }
 
+void Dispatcher::end_lingering() {
+  while (!m_lingering.empty() && (m_lingering.begin()->first <= m_turns || m_scheduler->empty()))
+    m_scheduler->add(*m_lingering.extract(m_lingering.begin()).mapped(), false);
+}
+
 Warp* Dispatcher::choose_poller() {
   const bool nothing_else = m_scheduler->empty();
   if (m_pollers.empty() || (!nothing_else && m_turns % 8 != 0)) return nullptr;
@@ -326,6 +340,7 @@ std::optional<std::uint64_t> Dispatcher::take_turn() {
     notice_host();
     if (m_turns - m_turn_of_last_stall > turns_watched_after_stall) m_environment.watch_all = false;
   }
+  end_lingering();
   if (m_scheduler->empty() && m_pollers.empty() && !unstick()) return std::nullopt;
   if (Warp* poller = choose_poller()) return run(*poller, {poller, 256});
   const Turn turn = m_scheduler->take();

@@ -2,9 +2,10 @@
 // turns as the Scheduler chooses.
 //
 // Algorithm. One warp runs at a time, for a turn of some instructions, so an execution is an interleaving,
-// and the seed decides which. A block stays until it ends, as on a GPU. A warp is in one of four places:
+// and the seed decides which. A block stays until it ends, as on a GPU. A warp is in one of five places:
 // - with the Scheduler, while any of its lanes works;
 // - blocked, while all wait at barriers or for other lanes;
+// - lingering after a fence, for some turns or until nothing else can run, if a MemoryModel asks for that;
 // - among the Pollers, while all repeat a read of unchanged memory. These get at most one turn in eight until
 //   nothing else can run, which lets the awaited thread run under every policy;
 // - parked, once the state of their loops repeats too (PollHistory), so that they would go on for ever.
@@ -25,6 +26,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -80,6 +82,7 @@ class Dispatcher {
   void wake_parked();
   LoopState parked_circles() const;
   bool unstick();
+  void end_lingering();
   Warp* choose_poller();
   void limit_run_after_fault(const Grid& grid, std::uint32_t steps);
 
@@ -99,6 +102,7 @@ class Dispatcher {
   AbandonedWaits m_abandoned_waits{m_environment};
   bool m_polled_words_may_differ = false;
   std::vector<Warp*> m_parked;
+  std::multimap<std::uint64_t, Warp*> m_lingering;  ///< By the turn at which they go on.
   std::vector<Task*> m_running_on_host;
   std::uint64_t m_turns = 0;
   std::uint64_t m_changes_at_last_stall = 0, m_turn_of_last_stall = 0, m_clock_reads_at_last_waking = 0;

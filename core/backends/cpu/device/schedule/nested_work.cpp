@@ -94,7 +94,7 @@ Ticket NestedWork::make_child(const Step& thread, Work work, std::uint64_t lane,
       make_child(parent, {std::move(work), parent.submission.queue, {}, parent.submission.call}, lane);
   child->nesting->site = thread.site();
   m_pending_launches += is_pending_launch(*child) ? 1 : 0;
-  if (thread.grid().observed) m_environment.observer->child_made(thread, *child, after);
+  m_environment.announce(thread.grid(), [&](Observer& each) { each.child_made(thread, *child, after); });
   return child;
 }
 
