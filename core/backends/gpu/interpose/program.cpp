@@ -18,6 +18,19 @@ bool is_compilers_constant(const std::string& name) {
          name.starts_with("__cudart_");
 }
 
+std::vector<common::ReplayBuffer> find_variables(const Kernel& kernel) {
+  std::vector<common::ReplayBuffer> found;
+  if (!kernel.code) return found;
+  for (const std::string& each :
+       kernel.code->variable_names(attribute_of(kernel.function(), CU_FUNC_ATTRIBUTE_PTX_VERSION))) {
+    common::ReplayBuffer buffer = kernel.variable(each);
+    // A Thrust module declares dozens of one-byte tag objects in its namespaces, which never change.
+    if (buffer.address != nullptr && (buffer.bytes > 1 || !each.starts_with("_ZN")))
+      found.push_back(std::move(buffer));
+  }
+  return found;
+}
+
 }  // namespace
 
 bool Kernel::is_nvidias() const { return protocol::is_gpu_library(library); }
@@ -38,19 +51,6 @@ common::ReplayBuffer Kernel::variable(const std::string& variable_name) const {
       REAL(cuModuleGetGlobal)(&address, &bytes, module, variable_name.c_str()) != CUDA_SUCCESS)
     return {};
   return {reinterpret_cast<void*>(address), bytes, 1, findings::short_name(variable_name)};
-}
-
-std::vector<common::ReplayBuffer> Kernel::variables() const {
-  std::vector<common::ReplayBuffer> found;
-  if (!code) return found;
-  for (const std::string& each :
-       code->variable_names(attribute_of(function(), CU_FUNC_ATTRIBUTE_PTX_VERSION))) {
-    common::ReplayBuffer buffer = variable(each);
-    // A Thrust module declares dozens of one-byte tag objects in its namespaces, which never change.
-    if (buffer.address != nullptr && (buffer.bytes > 1 || !each.starts_with("_ZN")))
-      found.push_back(std::move(buffer));
-  }
-  return found;
 }
 
 void Program::add_code(CUlibrary library, std::shared_ptr<DeviceCode> code) {
@@ -146,6 +146,18 @@ std::vector<std::shared_ptr<Kernel>> Program::take_new_kernels() {
     }
   }
   return kernels;
+}
+
+// Finding them can take longer than a replayed launch does.
+const std::vector<common::ReplayBuffer>& Program::variables(const std::shared_ptr<Kernel>& kernel) {
+  const std::pair key(kernel, current_context());
+  const auto known = m_variables.find(key);
+  return (known != m_variables.end() ? known : m_variables.emplace(key, find_variables(*kernel)).first)
+      ->second;
+}
+
+void Program::forget_context(CUcontext context) {
+  std::erase_if(m_variables, [&](const auto& entry) { return entry.first.second == context; });
 }
 
 }  // namespace heisen::gpu

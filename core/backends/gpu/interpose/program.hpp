@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -28,8 +29,6 @@ struct Kernel {
   CUfunction function() const;
   /// A variable of its module, in the current context. It has no address when there is none.
   common::ReplayBuffer variable(const std::string& name) const;
-  /// Those of its module that it could change.
-  std::vector<common::ReplayBuffer> variables() const;
 };
 
 /// The modules, libraries and kernels that the program has got from the driver, by their handles.
@@ -54,12 +53,17 @@ class Program {
   /// The user's own, in the code that has come since the last call; none once there are more than a few.
   std::vector<std::shared_ptr<Kernel>> take_new_kernels();
 
+  /// Those of its module that a kernel could change, in the current context. Throws NotCovered.
+  const std::vector<common::ReplayBuffer>& variables(const std::shared_ptr<Kernel>& kernel);
+  void forget_context(CUcontext context);
+
  private:
   void add(const void* handle, const void* home, Kernel kernel);
 
   std::unordered_map<const void*, std::shared_ptr<DeviceCode>> m_code;
   std::unordered_map<const void*, std::shared_ptr<Kernel>> m_kernels;
   std::vector<std::variant<CUlibrary, CUmodule>> m_new_code;
+  std::map<std::pair<std::shared_ptr<Kernel>, CUcontext>, std::vector<common::ReplayBuffer>> m_variables;
   std::size_t m_users_kernels = 0;
 };
 

@@ -142,6 +142,7 @@ void Session::forget_context(CUcontext context, CUresult work) {
   require_finished(work);
   if (context != nullptr) report_leaks(context);
   if (m_contexts.contains(context)) use_mirror([](Mirroring& mirroring) { mirroring.forget_context(); });
+  m_program.forget_context(context);
   m_provoker.forget_context(context);
   m_allocations.forget_context(context);
   m_contexts.erase(context);

@@ -104,7 +104,8 @@ class Session {
   CUresult launch_attentively(const Launch& launch, const std::function<CUresult()>& original);
   CUresult after_launch(const Launch& launch, CUresult result);
   void hold_transfer(Act act, CUstream stream);
-  void replay(const Launch& launch, const Kernel& kernel, const std::function<CUresult()>& original);
+  void replay(const Launch& launch, const std::shared_ptr<Kernel>& kernel,
+              const std::function<CUresult()>& original);
 
   void end_check();
   void tell_mirror(const std::function<void(Mirroring&)>& note);

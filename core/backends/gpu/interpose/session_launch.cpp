@@ -45,7 +45,7 @@ CUresult Session::launch_attentively(const Launch& launch, const std::function<C
     const std::lock_guard relock(m_mutex);
     m_provoker.not_watched(kernel->short_name, "the driver refused to launch it rewritten");
   }
-  if (replays) replay(launch, *kernel, original);
+  if (replays) replay(launch, kernel, original);
   return result;
 }
 
@@ -101,11 +101,12 @@ void Session::hold_transfer(Act act, CUstream stream) {
   hold.enqueue(stream);
 }
 
-void Session::replay(const Launch& launch, const Kernel& kernel, const std::function<CUresult()>& original) {
+void Session::replay(const Launch& launch, const std::shared_ptr<Kernel>& kernel,
+                     const std::function<CUresult()>& original) {
   const OwnCalls own_calls;
   if (is_capturing(launch.config.hStream)) {
     const std::lock_guard lock(m_mutex);
-    return m_journal.add(Gap{Gap::Reason::replay_in_graph, kernel.short_name});
+    return m_journal.add(Gap{Gap::Reason::replay_in_graph, kernel->short_name});
   }
   if (REAL(cuCtxSynchronize)() != CUDA_SUCCESS) return;
 
@@ -122,12 +123,13 @@ void Session::replay(const Launch& launch, const Kernel& kernel, const std::func
   };
   std::unique_lock lock(m_mutex);
   common::ReplayTarget target{m_allocations.replay_buffers(), run_pass, copy,
-                              [&] { return line_of(launch, kernel); }};
+                              [&] { return line_of(launch, *kernel); }};
   if (m_allocations.are_all_in(current_context())) target.gather = gather_small;
   try {
-    for (common::ReplayBuffer& variable : kernel.variables()) target.buffers.push_back(std::move(variable));
+    for (const common::ReplayBuffer& variable : m_program.variables(kernel))
+      target.buffers.push_back(variable);
   } catch (const std::runtime_error& error) {
-    return m_journal.error(fmt::format("{} cannot be replayed: {}", kernel.short_name, error.what()));
+    return m_journal.error(fmt::format("{} cannot be replayed: {}", kernel->short_name, error.what()));
   }
   const std::uint32_t passes = m_settings.replay_passes;
   const bool must_hold = m_settings.replay_must_hold;
