@@ -4,36 +4,28 @@
 // Copies that fill with zeros, or that find the queue full, run as they are.
 #include <algorithm>
 
-#include "backends/gpu/passes/twin.hpp"
+#include "backends/gpu/passes/group_queue.hpp"
 
 namespace heisen::gpu {
 namespace {
 
-// At %hl_frame: the counts of copies released, copies held and groups committed; then 16 entries of
-// 32 bytes: source, target, the offset of its record, size and group.
-constexpr std::uint32_t queue_bytes = 16 + 16 * 32;
-constexpr const char* queue_functions = R"(
-.func (.param .b32 held) hl_hold_copy(.param .b64 to, .param .b64 from, .param .b64 probe, .param .b64 size) {
-  .reg .b32 head, tail, group, bytes;
-  .reg .b64 entry, target, source, record, end;
-  ld.local.v2.u32 {head, tail}, [%hl_frame];
-  sub.u32 head, tail, head;
-  setp.lt.u32 %hl_p, head, 16;
-  selp.u32 %hl_t1, 1, 0, %hl_p;
-  @!%hl_p bra done;
-  and.b32 %hl_t0, tail, 15;
-  mad.wide.u32 entry, %hl_t0, 32, %hl_frame;
-  add.u32 tail, tail, 1;
-  st.local.u32 [%hl_frame+4], tail;
-  ld.local.u32 group, [%hl_frame+8];
+// After its group, an entry has the size, the offset of its record, the source and the target.
+constexpr std::uint32_t held_copies = 16, copy_entry_bytes = 32;
+
+constexpr const char* hold_copy_function = R"(
+.func (.param .b32 held) hl_hold_copy(.param .b64 to, .param .b64 from, .param .b64 probe, .param .b64 size) {{
+  .reg .b32 is_held;
+  .reg .b64 target, source, record, end;
+  mov.u32 is_held, 0;
+  {push}
+  mov.u32 is_held, 1;
   ld.param.u64 target, [to];
   ld.param.u64 source, [from];
   ld.param.u64 record, [probe];
   ld.param.u64 end, [size];
-  cvt.u32.u64 bytes, end;
-  st.local.v2.u64 [entry+16], {source, target};
-  st.local.u64 [entry+32], record;
-  st.local.v2.u32 [entry+40], {bytes, group};
+  st.local.u32 [%hl_d1+4], end;
+  st.local.u64 [%hl_d1+8], record;
+  st.local.v2.u64 [%hl_d1+16], {{source, target}};
   add.u64 end, end, target;
 fill:
   st.volatile.shared.u32 [target], %hl_poison_word;
@@ -41,30 +33,17 @@ fill:
   setp.lt.u64 %hl_p, target, end;
   @%hl_p bra fill;
 done:
-  st.param.b32 [held], %hl_t1;
+  st.param.b32 [held], is_held;
   ret;
-}
+}})";
 
-// Releases all but the newest `spared` committed groups. With -1, the open group goes too.
-.func hl_release_copies(.param .b32 spared) {
-  .reg .b32 head, tail, limit, group, bytes, found, data;
-  .reg .b64 entry, target, source, record;
-  ld.local.v2.u32 {head, tail}, [%hl_frame];
-  ld.local.u32 limit, [%hl_frame+8];
-  ld.param.u32 %hl_t0, [spared];
-  sub.u32 limit, limit, %hl_t0;
-next:
-  setp.eq.u32 %hl_p, head, tail;
-  @%hl_p bra done;
-  and.b32 %hl_t0, head, 15;
-  mad.wide.u32 entry, %hl_t0, 32, %hl_frame;
-  ld.local.v2.u32 {bytes, group}, [entry+40];
-  setp.ge.s32 %hl_p, group, limit;
-  @%hl_p bra done;
+constexpr const char* release_copy = R"(
+  .reg .b32 bytes, found, data;
+  .reg .b64 target, source, record;
+  ld.local.u32 bytes, [entry+4];
+  ld.local.u64 record, [entry+8];
   ld.local.v2.u64 {source, target}, [entry+16];
-  ld.local.u64 record, [entry+32];
   add.u64 record, record, %hl_records;
-  add.u32 head, head, 1;
 copy:
   ld.volatile.global.u32 data, [source];
   ld.volatile.shared.u32 found, [target];
@@ -76,12 +55,7 @@ copy:
   add.u64 target, target, 4;
   sub.u32 bytes, bytes, 4;
   setp.ne.u32 %hl_p, bytes, 0;
-  @%hl_p bra copy;
-  bra next;
-done:
-  st.local.u32 [%hl_frame], head;
-  ret;
-})";
+  @%hl_p bra copy;)";
 
 void release(Routine& routine, std::size_t at, std::int64_t spared) {
   const Gate gate(routine, routine.before(at), "%hl_holds_copies");
@@ -123,7 +97,7 @@ void hold(Twin& twin, Routine& routine, const Access& access) {
   routine.after(access.at).add("{}:", held);
 }
 
-void add_copy_releases(Routine& routine) {
+void add_copy_releases(Routine& routine, const GroupQueue& queue) {
   for (std::size_t at = 0; at < routine.size(); ++at) {
     const ptx::Instruction* instruction = routine.instruction(at);
     if (instruction == nullptr) continue;
@@ -131,7 +105,7 @@ void add_copy_releases(Routine& routine) {
     if (instruction->opcode != "cp" || instruction->has("bulk")) continue;
     if (instruction->has("wait_all") || instruction->has("mbarrier")) release(routine, at, -1);
     if (instruction->has("wait_group")) release(routine, at, instruction->operands.at(0).value);
-    if (instruction->has("commit_group")) routine.before(at).count_in_frame(8);
+    if (instruction->has("commit_group")) queue.commit(routine.before(at));
   }
 }
 
@@ -139,12 +113,13 @@ void add_copy_releases(Routine& routine) {
 
 void hold_async_copies(Twin& twin, std::span<const Analysis> analyses) {
   if (!twin.has_instruction("cp", "ca") && !twin.has_instruction("cp", "cg")) return;
-  twin.reserve_scratch(queue_bytes);
-  twin.add_helpers(queue_functions);
+  const GroupQueue queue(twin, held_copies, copy_entry_bytes);
+  twin.add_helpers(fmt::format(fmt::runtime(hold_copy_function), fmt::arg("push", queue.push("done"))));
+  twin.add_helpers(queue.walker("hl_release_copies", release_copy));
   for (const Analysis& found : analyses) {
     for (const Access& access : found.accesses)
       if (access.role == Access::Role::async_copy) hold(twin, found.routine, access);
-    add_copy_releases(found.routine);
+    add_copy_releases(found.routine, queue);
   }
 }
 

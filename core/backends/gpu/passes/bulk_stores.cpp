@@ -6,48 +6,29 @@
 // rightly poll for, and a tensor's store in a kernel that changes tensor maps.
 #include <algorithm>
 
-#include "backends/gpu/passes/twin.hpp"
+#include "backends/gpu/passes/group_queue.hpp"
 
 namespace heisen::gpu {
 namespace {
 
-// The counts of stores released, stores held and groups committed; then the entries: the store's number and
-// its group, and 8 bytes for each of its registers.
+// After its group, an entry has the store's number, and 8 bytes for each of its registers.
 constexpr std::uint32_t held_stores = 8, most_store_registers = 8,
                         store_entry_bytes = 8 + 8 * most_store_registers;
 
-/// Releases all but the newest `spared` committed groups. With -1, the open group goes too. The stores are
-/// then complete, so the program's own groups need not count them.
-constexpr const char* release_stores_function = R"(
-.func hl_release_stores(.param .b32 spared) {{
-  .reg .b32 head, tail, limit, number, group, word<{registers}>;
+/// The store is then complete, so the program's own groups need not count it.
+constexpr const char* release_store = R"(
+  .reg .b32 number, word<{registers}>;
   .reg .b16 half<{registers}>;
-  .reg .b64 entry, wide<{registers}>;
-  ld.local.v4.u32 {{head, tail, limit, _}}, [%hl_frame+{base}];
-  ld.param.u32 %hl_t0, [spared];
-  sub.u32 limit, limit, %hl_t0;
-next:
-  setp.eq.u32 %hl_p, head, tail;
-  @%hl_p bra done;
-  rem.u32 %hl_t0, head, {entries};
-  mad.wide.u32 entry, %hl_t0, {entry_bytes}, %hl_frame;
-  ld.local.v2.u32 {{number, group}}, [entry+{base}+16];
-  setp.ge.s32 %hl_p, group, limit;
-  @%hl_p bra done;
-  add.u32 head, head, 1;
+  .reg .b64 wide<{registers}>;
+  ld.local.u32 number, [entry+4];
   {stores}
 issued:
   cp.async.bulk.commit_group;
-  cp.async.bulk.wait_group 0;
-  bra next;
-done:
-  st.local.u32 [%hl_frame+{base}], head;
-  ret;
-}})";
+  cp.async.bulk.wait_group 0;)";
 
 class HeldStores {
  public:
-  explicit HeldStores(Twin& twin) : m_base(twin.reserve_scratch(16 + held_stores * store_entry_bytes)) {}
+  explicit HeldStores(Twin& twin) : m_queue(twin, held_stores, store_entry_bytes) {}
 
   void hold(Routine& routine, std::size_t at) {
     ptx::Instruction store = *routine.instruction(at);
@@ -64,18 +45,8 @@ class HeldStores {
 
     const std::string held = routine.new_label();
     const Gate gate(routine, routine.before(at), "%hl_holds_copies");
-    gate.code.add(R"(
-      ld.local.v4.u32 {{%hl_t0, %hl_t1, %hl_t2, _}}, [%hl_frame+{base}];
-      sub.u32 %hl_t0, %hl_t1, %hl_t0;
-      setp.ge.u32 %hl_p, %hl_t0, {entries};
-      @%hl_p bra {full};
-      rem.u32 %hl_t0, %hl_t1, {entries};
-      mad.wide.u32 %hl_d1, %hl_t0, {entry_bytes}, %hl_frame;
-      st.local.v2.u32 [%hl_d1+{base}+16], {{{number}, %hl_t2}};)",
-                  fmt::arg("base", m_base), fmt::arg("entries", held_stores), fmt::arg("full", gate.end),
-                  fmt::arg("entry_bytes", store_entry_bytes), fmt::arg("number", m_count++));
-    gate.code.add(move.saves);
-    gate.code.count_in_frame(m_base + 4).add("bra {};", held);
+    gate.code.add("{} st.local.u32 [%hl_d1+4], {};", m_queue.push(gate.end), m_count++).add(move.saves);
+    gate.code.add("bra {};", held);
     routine.after(at).add("{}:", held);
   }
 
@@ -83,7 +54,7 @@ class HeldStores {
     for (std::size_t at = 0; at < routine.size(); ++at) {
       const ptx::Instruction* instruction = routine.instruction(at);
       const bool is_bulk = instruction != nullptr && instruction->opcode == "cp" && instruction->has("bulk");
-      if (is_bulk && instruction->has("commit_group")) routine.before(at).count_in_frame(m_base + 8);
+      if (is_bulk && instruction->has("commit_group")) m_queue.commit(routine.before(at));
       if (!routine.ends_thread(at) && !(is_bulk && instruction->has("wait_group"))) continue;
       Gate(routine, routine.before(at), "%hl_holds_copies")
           .code.call("hl_release_stores", {is_bulk ? ptx::print(instruction->operands.at(0)) : "-1"});
@@ -91,9 +62,9 @@ class HeldStores {
   }
 
   std::string release_function() const {
-    return fmt::format(fmt::runtime(release_stores_function), fmt::arg("base", m_base),
-                       fmt::arg("stores", m_stores), fmt::arg("registers", most_store_registers),
-                       fmt::arg("entries", held_stores), fmt::arg("entry_bytes", store_entry_bytes));
+    return m_queue.walker("hl_release_stores",
+                          fmt::format(fmt::runtime(release_store), fmt::arg("stores", m_stores),
+                                      fmt::arg("registers", most_store_registers)));
   }
 
  private:
@@ -107,19 +78,19 @@ class HeldStores {
   };
 
   /// Renames what the operand names to registers of the releasing function.
-  void carry(Move& move, ptx::Operand& operand) const {
+  static void carry(Move& move, ptx::Operand& operand) {
     for (ptx::Operand& element : operand.elements) carry(move, element);
     if (operand.name.empty()) return;
     const std::uint32_t declared = move.routine.register_bits(move.at, operand.name),
                         bits = declared == 0 ? 64 : declared;
-    const std::uint32_t offset = m_base + 24 + 8 * move.registers;
+    const std::uint32_t offset = 8 + 8 * move.registers;
     if (declared == 0) move.saves.add("mov.u64 %hl_d0, {};", operand.name);
     move.saves.add("st.local.b{} [%hl_d1+{}], {};", bits, offset, declared == 0 ? "%hl_d0" : operand.name);
     operand.name = fmt::format("{}{}", bits == 64 ? "wide" : bits == 32 ? "word" : "half", move.registers++);
     move.loads += fmt::format("ld.local.b{} {}, [entry+{}];", bits, operand.name, offset);
   }
 
-  std::uint32_t m_base;
+  GroupQueue m_queue;
   std::uint32_t m_count = 0;
   std::string m_stores;
 };

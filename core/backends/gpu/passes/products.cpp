@@ -9,53 +9,20 @@
 #include <algorithm>
 #include <cctype>
 
+#include "backends/gpu/passes/group_queue.hpp"
 #include "backends/gpu/passes/tables.hpp"
-#include "backends/gpu/passes/twin.hpp"
 
 namespace heisen::gpu {
 namespace {
 
-// The counts of samples checked, samples taken, groups committed and groups waited for; then 16 entries of 32
-// bytes: address, digest, group and that group's count, and the offset of its record.
-constexpr std::uint32_t sample_queue_bytes = 16 + 16 * 32;
-constexpr const char* sample_functions = R"(
-.func hl_keep_sample(.param .b32 place, .param .b32 probe) {{
-  .reg .b32 head, tail, address, group, count, digest;
-  .reg .b64 entry, counter;
-  ld.local.v4.u32 {{head, tail, group, _}}, [%hl_frame+{base}];
-  sub.u32 head, tail, head;
-  setp.ge.u32 %hl_p, head, 16;
-  @%hl_p bra done;
-  and.b32 %hl_t0, tail, 15;
-  mad.wide.u32 entry, %hl_t0, 32, %hl_frame;
-  add.u32 tail, tail, 1;
-  st.local.u32 [%hl_frame+{base}+4], tail;
-  ld.param.u32 address, [place];
-  {find_counter}
-  ld.volatile.global.u32 count, [counter];
-  {read_digest}
-  st.local.v4.u32 [entry+{base}+16], {{address, digest, group, count}};
-  ld.param.u32 %hl_t0, [probe];
-  st.local.u32 [entry+{base}+32], %hl_t0;
-done:
-  ret;
-}}
+// After its group, an entry has that group's count, the address, its digest and the offset of its record. The
+// queue's spare word counts the groups waited for.
+constexpr std::uint32_t kept_samples = 16, sample_entry_bytes = 32;
 
-.func hl_check_samples(.param .b32 spared) {{
-  .reg .b32 head, tail, limit, address, group, count, digest, kept;
-  .reg .b64 entry, counter, record;
-  ld.local.v4.u32 {{head, tail, limit, _}}, [%hl_frame+{base}];
-  ld.param.u32 %hl_t0, [spared];
-  sub.u32 limit, limit, %hl_t0;
-next:
-  setp.eq.u32 %hl_p, head, tail;
-  @%hl_p bra done;
-  and.b32 %hl_t0, head, 15;
-  mad.wide.u32 entry, %hl_t0, 32, %hl_frame;
-  ld.local.v4.u32 {{address, kept, group, count}}, [entry+{base}+16];
-  setp.ge.s32 %hl_p, group, limit;
-  @%hl_p bra done;
-  add.u32 head, head, 1;
+constexpr const char* check_sample = R"(
+  .reg .b32 address, count, digest, kept;
+  .reg .b64 counter, record;
+  ld.local.v4.u32 {{_, count, address, kept}}, [entry];
   {read_digest}
   setp.eq.u32 %hl_p, digest, kept;
   @%hl_p bra next;
@@ -63,20 +30,33 @@ next:
   {find_counter}
   ld.volatile.global.u32 %hl_t0, [counter];
   setp.eq.u32 %hl_p, %hl_t0, count;
-  ld.local.u32 %hl_t0, [entry+{base}+32];
+  ld.local.u32 %hl_t0, [entry+16];
   mad.wide.u32 record, %hl_t0, 1, %hl_records;
   cvt.u64.u32 %hl_d0, address;
-  @%hl_p st.volatile.global.v2.u64 [record], {{%hl_d0, %hl_who}};
-  bra next;
+  @%hl_p st.volatile.global.v2.u64 [record], {{%hl_d0, %hl_who}};)";
+
+constexpr const char* sample_functions = R"(
+.func hl_keep_sample(.param .b32 place, .param .b32 probe) {{
+  .reg .b32 address, group, count, digest;
+  .reg .b64 entry, counter;
+  {push}
+  mov.u64 entry, %hl_d1;
+  mov.u32 group, %hl_t2;
+  ld.param.u32 address, [place];
+  {find_counter}
+  ld.volatile.global.u32 count, [counter];
+  {read_digest}
+  st.local.v4.u32 [entry], {{group, count, address, digest}};
+  ld.param.u32 %hl_t0, [probe];
+  st.local.u32 [entry+16], %hl_t0;
 done:
-  st.local.u32 [%hl_frame+{base}], head;
   ret;
 }}
 
 .func hl_count_waited(.param .b32 spared) {{
   .reg .b32 limit, group;
   .reg .b64 counter;
-  ld.local.v2.u32 {{limit, group}}, [%hl_frame+{base}+8];
+  ld.local.v2.u32 {{limit, group}}, [%hl_frame+{committed}];
   ld.param.u32 %hl_t0, [spared];
   sub.u32 limit, limit, %hl_t0;
 next:
@@ -88,7 +68,7 @@ next:
   add.u32 group, group, 1;
   bra next;
 done:
-  st.local.u32 [%hl_frame+{base}+12], group;
+  st.local.u32 [%hl_frame+{committed}+4], group;
   ret;
 }})";
 
@@ -165,7 +145,7 @@ unsigned columns_of(const ptx::Instruction& product) {
   return 0;
 }
 
-void watch_routine(Twin& twin, Routine& routine, const Analysis& found, std::uint32_t base) {
+void watch_routine(Twin& twin, Routine& routine, const Analysis& found, const GroupQueue& queue) {
   for (const Place& place : found.places) {
     if (place.role == Place::Role::product) {
       const Gate gate(routine, routine.before(place.at), found.sampling.predicate(place.at),
@@ -184,7 +164,7 @@ void watch_routine(Twin& twin, Routine& routine, const Analysis& found, std::uin
   for (std::size_t at = 0; at < routine.size(); ++at) {
     if (const auto* commit = routine.instruction(at);
         commit && commit->opcode == "wgmma" && commit->has("commit_group"))
-      routine.before(at).count_in_frame(base + 8);
+      queue.commit(routine.before(at));
   }
 }
 
@@ -208,13 +188,16 @@ std::vector<std::string> sample_operands(Code& code, Routine& routine, std::size
 
 void watch_products(Twin& twin, std::span<const Analysis> analyses) {
   if (!twin.has_instruction("wgmma", "mma_async")) return;
-  const std::uint32_t base = twin.reserve_scratch(sample_queue_bytes);
+  const GroupQueue queue(twin, kept_samples, sample_entry_bytes);
   twin.needs_window = true;
   counter_table.add_to(twin);
-  twin.add_helpers(fmt::format(fmt::runtime(sample_functions), fmt::arg("base", base),
-                               fmt::arg("find_counter", find_group_counter()),
-                               fmt::arg("read_digest", read_digest)));
-  for (const Analysis& found : analyses) watch_routine(twin, found.routine, found, base);
+  const auto filled_in = [&](const char* text) {
+    return fmt::format(fmt::runtime(text), fmt::arg("push", queue.push("done")),
+                       fmt::arg("committed", queue.committed_at()),
+                       fmt::arg("find_counter", find_group_counter()), fmt::arg("read_digest", read_digest));
+  };
+  twin.add_helpers(filled_in(sample_functions) + queue.walker("hl_check_samples", filled_in(check_sample)));
+  for (const Analysis& found : analyses) watch_routine(twin, found.routine, found, queue);
 }
 
 }  // namespace heisen::gpu

@@ -94,7 +94,7 @@ RewrittenKernel rewrite(const RewriteRequest& request) {
     add_watch(twin, routine, found.sampling, found.accesses);
     poison_absent_lanes(routine);
   }
-  hold_async_copies(twin, analyses);  // Its queue must come first in the frame.
+  hold_async_copies(twin, analyses);
   watch_proxy_fences(twin, analyses);
   watch_products(twin, analyses);
   watch_cluster_exits(twin, analyses);
