@@ -1,7 +1,5 @@
 #include "backends/cpu/context/background_runner.hpp"
 
-#include <csignal>
-#include <system_error>
 #include <thread>
 
 #include "backends/cpu/host_watch/sleeps.hpp"
@@ -29,18 +27,7 @@ bool BackgroundRunner::is_needed() const {
 
 void BackgroundRunner::start_if_needed() {
   m_guard.settle();
-  if (m_started || !is_needed()) return;
-  // The program's signals are for the program's threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  try {
-    std::thread([this] { watch(); }).detach();
-    m_started = true;
-    m_work_queue.count_helper_threads(1);
-  } catch (const std::system_error&) {  // The next call tries again.
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (is_needed()) m_work_queue.start_helper_thread(m_started, [this] { watch(); });
 }
 
 // A host that waits for a callback may make calls meanwhile, as long as they get nothing done.
@@ -50,7 +37,6 @@ std::uint64_t BackgroundRunner::activity() const {
 }
 
 void BackgroundRunner::watch() {
-  const std::lock_guard lock(m_gate);
   while (is_needed()) {
     const std::uint64_t before = activity();
     const bool expects_wait = m_host_awaits_callbacks && m_callbacks.any_pending();
@@ -61,8 +47,6 @@ void BackgroundRunner::watch() {
     m_host_awaits_callbacks |= m_callbacks.any_pending();
     run_until_next_call();
   }
-  m_started = false;
-  m_work_queue.count_helper_threads(-1);
 }
 
 void BackgroundRunner::run_until_next_call() {

@@ -1,7 +1,5 @@
 // A host that was given stand-ins for a launch's results may wait for the true ones for ever: by launching
 // and copying again and again, or by polling in silence.
-#include <csignal>
-#include <system_error>
 #include <thread>
 
 #include "backends/cpu/context/work_queue.hpp"
@@ -21,22 +19,10 @@ void end_misled_program(Reporter& reporter) {
 
 void WorkQueue::limit_misled_host() {
   if (m_reporter.times_host_was_misled() > most_times_misled) end_misled_program(m_reporter);
-  if (m_watches_misled_host) return;
-  // The program's signals are for the program's threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  try {
-    std::thread([this] { watch_misled_host(); }).detach();
-    m_watches_misled_host = true;
-    count_helper_threads(1);
-  } catch (const std::system_error&) {  // The next run tries again.
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  start_helper_thread(m_watches_misled_host, [this] { watch_misled_host(); });
 }
 
 void WorkQueue::watch_misled_host() {
-  const std::lock_guard lock(m_gate);
   while (m_reporter.times_host_was_misled() != 0) {
     const std::uint64_t before = m_enqueued + m_device.steps();
     {
@@ -48,8 +34,6 @@ void WorkQueue::watch_misled_host() {
     run_until_stalled();
     end_misled_program(m_reporter);
   }
-  m_watches_misled_host = false;
-  count_helper_threads(-1);
 }
 
 }  // namespace heisen::context

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <csignal>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -192,6 +194,26 @@ void WorkQueue::wait(const cpu::Ticket& ticket, bool will_acknowledge) {
   }
   m_gate.flush_output();
   require_health();
+}
+
+void WorkQueue::start_helper_thread(bool& is_running, std::function<void()> work) {
+  if (is_running) return;
+  // The program's signals are for the program's threads.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  try {
+    std::thread([this, &is_running, work = std::move(work)] {
+      const std::lock_guard lock(m_gate);
+      work();
+      is_running = false;
+      --m_helper_threads;
+    }).detach();
+    is_running = true;
+    ++m_helper_threads;
+  } catch (const std::system_error&) {  // The next call tries again.
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 bool WorkQueue::has_other_threads() const {

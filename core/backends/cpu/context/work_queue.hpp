@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <span>
 
 #include "backends/cpu/context/allocations.hpp"
@@ -52,8 +53,9 @@ class WorkQueue {
   void require_health() const;
   void forget_work();
 
-  /// Threads of the back end's own, which cannot end a stall.
-  void count_helper_threads(int change) { m_helper_threads += change; }
+  /// Unless `is_running` is set, runs `work` inside the gate on a thread of the back end's own, which cannot
+  /// end a stall. It stays set as long as that runs, and unset if no thread can be had.
+  void start_helper_thread(bool& is_running, std::function<void()> work);
   bool has_other_threads() const;
 
  private:
