@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "backends/common/leaks.hpp"
 #include "findings/advice/calls.hpp"
 #include "findings/advice/values.hpp"
@@ -95,8 +98,16 @@ void Allocations::release(cpu::Address address, const cpu::HostCall& call) {
   }
 }
 
+void Allocations::mark_allocated(cpu::Address address) {
+  Allocation& allocation = required(starting_at(address));
+  if (std::exchange(allocation.freed, false)) m_graph_memory.bytes += allocation.bytes;
+  for (std::uint64_t* mark : {&m_graph_memory.used_at_most, &m_graph_memory.reserved_at_most})
+    *mark = std::max(*mark, m_graph_memory.bytes);
+}
+
 void Allocations::mark_freed(cpu::Address address, const cpu::HostCall& call, cpu::Ticket release) {
   Allocation& allocation = m_allocations.at(address);
+  if (allocation.graph != GraphId{} && !allocation.freed) m_graph_memory.bytes -= allocation.bytes;
   allocation.freed = true;
   allocation.freed_by = call;
   allocation.release = std::move(release);
@@ -124,6 +135,7 @@ void Allocations::forget_all() {
   for (const auto& [address, allocation] : m_allocations) m_guard.forget(address);
   m_allocations.clear();
   m_freed.clear();
+  m_graph_memory = {};
 }
 
 std::optional<cpu::AllocationInfo> Allocations::owner_of(cpu::Address address) const {

@@ -31,6 +31,13 @@ struct Allocation {
   std::string label{};    ///< Set when first needed, since finding a host line is slow.
 };
 
+/// What graphs have allocated and is not yet freed, by the order of the program's calls.
+struct GraphMemory {
+  std::uint64_t bytes = 0;
+  std::uint64_t used_at_most = 0,
+                reserved_at_most = 0;  ///< Nothing is kept for reuse, but each is reset alone.
+};
+
 /// The program's memory: who made and freed it, and whether a call may use it.
 class Allocations {
  public:
@@ -52,11 +59,14 @@ class Allocations {
 
   /// Frees at once. A second free is reported and refused.
   void release(cpu::Address address, const cpu::HostCall& call);
+  /// For memory that a launch of its graph allocates.
+  void mark_allocated(cpu::Address address);
   /// For memory that work in a stream frees.
   void mark_freed(cpu::Address address, const cpu::HostCall& call, cpu::Ticket release);
   /// Under `check` with --leaks, reports all that is still allocated.
   void report_leaks();
   void forget_all();
+  GraphMemory& graph_memory() { return m_graph_memory; }
 
   /// Refuses, with a finding, bytes that overrun an allocation or lie in a freed one.
   Place check(cpu::Address address, std::size_t bytes, bool writes, const cpu::HostCall& call);
@@ -81,6 +91,7 @@ class Allocations {
   host_watch::PageGuard& m_guard;
   Reporter& m_reporter;
   std::map<cpu::Address, Allocation> m_allocations;
+  GraphMemory m_graph_memory;
   std::deque<cpu::Address> m_freed;  ///< The latest, whose records are kept for findings.
 };
 

@@ -135,8 +135,7 @@ class Executable::Launch {
       Event& event = m_streams.events().at(operation.event);
       event = {.is_timed = event.is_timed, .record = ticket};
     }
-    if (operation.type == NodeType::allocation)
-      required(m_allocations.starting_at(operation.memory)).freed = false;
+    if (operation.type == NodeType::allocation) m_allocations.mark_allocated(operation.memory);
     if (operation.type == NodeType::free) m_allocations.mark_freed(operation.memory, operation.call, ticket);
     return ticket;
   }

@@ -27,6 +27,15 @@ cpu::MemoryKind kind_in_pool(const cudaMemLocation& location, cudaMemAllocationT
   return location.type == cudaMemLocationTypeDevice ? cpu::MemoryKind::device : cpu::MemoryKind::pinned;
 }
 
+std::uint64_t& graph_memory_attribute(Context& context, int device, cudaGraphMemAttributeType attribute) {
+  require_device(device);
+  auto& memory = context.allocations.graph_memory();
+  if (attribute == cudaGraphMemAttrUsedMemHigh) return memory.used_at_most;
+  if (attribute == cudaGraphMemAttrReservedMemHigh) return memory.reserved_at_most;
+  require(attribute == cudaGraphMemAttrUsedMemCurrent || attribute == cudaGraphMemAttrReservedMemCurrent);
+  return memory.bytes;
+}
+
 }  // namespace
 
 extern "C" {
@@ -113,6 +122,21 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t /*bytes_kept*/) {
 
 cudaError_t cudaDeviceGraphMemTrim(int device) {
   return api([&](Context&) { require_device(device); });
+}
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return api([&](Context& context) {
+    required(static_cast<std::uint64_t*>(value)) = graph_memory_attribute(context, device, attribute);
+  });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void* value) {
+  return api([&](Context& context) {
+    std::uint64_t& mark = graph_memory_attribute(context, device, attribute);
+    require(attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh);
+    require(required(static_cast<std::uint64_t*>(value)) == 0);
+    mark = 0;
+  });
 }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc* accesses, size_t count) {

@@ -105,6 +105,14 @@ CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
 }
 CUresult cuDeviceGraphMemTrim(CUdevice device) { return twin(cudaDeviceGraphMemTrim)(device); }
 
+CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void* value) {
+  return twin(cudaDeviceGetGraphMemAttribute)(device, attribute, value);
+}
+
+CUresult cuDeviceSetGraphMemAttribute(CUdevice device, CUgraphMem_attribute attribute, void* value) {
+  return twin(cudaDeviceSetGraphMemAttribute)(device, attribute, value);
+}
+
 CUresult cuMemGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* location, CUmemAllocationType type) {
   return twin(cudaMemGetDefaultMemPool)(pool, location, type);
 }

@@ -271,6 +271,18 @@ void graph_of_generic_nodes() {
   CUDA(cudaGraphLaunch(instantiate(graph), nullptr));
   CUDA(cudaDeviceSynchronize());
   EXPECT(*result == 6);
+
+  const auto bytes = [](cudaGraphMemAttributeType attribute) {
+    std::uint64_t found = 1;
+    CUDA(cudaDeviceGetGraphMemAttribute(0, attribute, &found));
+    return found;
+  };
+  std::uint64_t none = 0;
+  CUDA(cudaDeviceGraphMemTrim(0));
+  EXPECT(bytes(cudaGraphMemAttrUsedMemCurrent) == 0 && bytes(cudaGraphMemAttrUsedMemHigh) >= memory.bytesize);
+  CUDA(cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrUsedMemHigh, &none));
+  EXPECT(bytes(cudaGraphMemAttrUsedMemHigh) == 0 &&
+         bytes(cudaGraphMemAttrReservedMemHigh) >= memory.bytesize);
 }
 
 void cooperative_launch() {
