@@ -105,6 +105,23 @@ TEST_CASE("the wait at which a held copy lands can be delayed") {
   require_assembles(kernel);
 }
 
+TEST_CASE("loads share a wait only if nothing between them could change memory or skip one") {
+  const auto waits = [](const std::string& between) {
+    const RewrittenKernel kernel =
+        rewritten("ld.global.u32 %r1, [%d0];" + between + " ld.global.u32 %r2, [%d0+4];");
+    require_assembles(kernel);
+    CHECK(count(kernel, Check::value_changed) == 2);
+    const std::string_view wait = ", %hl_wait_mask;";
+    return kernel.ptx.find(wait) == kernel.ptx.rfind(wait) ? 1 : 2;
+  };
+  CHECK(waits("add.u32 %r1, %r1, 1;") == 1);
+  for (const std::string between : {"bar.sync 0;", "membar.gl;", "red.global.add.u32 [%d0], 1;",
+                              "st.shared::cluster.u32 [a], 1;", "@%p", "@%p ret;"}) {
+    CAPTURE(between);
+    CHECK(waits(between) == 2);
+  }
+}
+
 TEST_CASE("a store is an update only if nothing orders it after the load") {
   CHECK(count(rewritten("ld.u32 %r1, [%d0]; st.u32 [%d0], 1;"), Check::lost_update) == 1);
   CHECK(count(rewritten("ld.u32 %r1, [%d0]; bar.warp.sync -1; st.u32 [%d0], 1;"), Check::lost_update) == 0);

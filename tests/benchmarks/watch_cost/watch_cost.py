@@ -12,7 +12,7 @@ from statistics import geometric_mean
 
 WORKLOADS = [("matmul", "256"), ("stencil", "16777216"), ("reduce", "16777216")]
 LAUNCHES = "50"
-MOST_COST = 4
+MOST_COST = 2
 LEAST_LEAD = 1000
 SKIPPED = 77
 

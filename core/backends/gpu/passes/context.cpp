@@ -56,29 +56,31 @@ void stir(Code& code, const char* value) {
            value);
 }
 
-/// Leaves the number of threads or blocks in %hl_t3.
 void linear_index(Code& code, const char* into, const char* index, const char* extent) {
-  code.add("mov.u32 {}, %{}.z; mov.u32 %hl_t3, %{}.z;", into, index, extent);
-  for (const char axis : {'y', 'x'}) {
-    code.add("mov.u32 %hl_t0, %{0}.{2}; mov.u32 %hl_t1, %{1}.{2};", index, extent, axis);
-    code.add("mad.lo.u32 {0}, {0}, %hl_t1, %hl_t0; mul.lo.u32 %hl_t3, %hl_t3, %hl_t1;", into);
-  }
+  code.add("mov.u32 {}, %{}.z;", into, index);
+  for (const char axis : {'y', 'x'})
+    code.add("mov.u32 %hl_t0, %{1}.{3}; mov.u32 %hl_t1, %{2}.{3}; mad.lo.u32 {0}, {0}, %hl_t1, %hl_t0;", into,
+             index, extent, axis);
 }
 
-/// Says who this thread is, and whether its block is sampled.
+/// Says who this thread is, and whether its block is sampled. Every thread pays for each instruction.
 void enter_kernel(Code& code) {
   linear_index(code, "%hl_thread", "tid", "ntid");
   linear_index(code, "%hl_t4", "ctaid", "nctaid");
   load_word(code, "%hl_t0", offsetof(LaunchWords, tag));
-  code.add("mad.lo.u32 %hl_t0, %hl_t0, 65536, %hl_thread; mov.b64 %hl_who, {{%hl_t4, %hl_t0}};");
-  code.add("mad.lo.u32 %hl_block_seed, %hl_t4, 0x9E3779B1, %hl_seed;");
-  stir(code, "%hl_block_seed");
-  code.add("shr.u32 %hl_t0, %hl_thread, 5; mad.lo.u32 %hl_warp_seed, %hl_t0, 0x2545F491, %hl_block_seed;");
+  code.add(R"(
+    mad.lo.u32 %hl_t0, %hl_t0, 65536, %hl_thread;
+    mov.b64 %hl_who, {{%hl_t4, %hl_t0}};
+    mad.lo.u32 %hl_t0, %hl_t4, 0x9E3779B1, %hl_seed;
+    shr.u32 %hl_t1, %hl_t0, 16;
+    xor.b32 %hl_t0, %hl_t0, %hl_t1;
+    mul.lo.u32 %hl_block_seed, %hl_t0, 0x85EBCA6B;
+    shr.u32 %hl_t0, %hl_thread, 5;
+    mad.lo.u32 %hl_warp_seed, %hl_t0, 0x2545F491, %hl_block_seed;)");
 
   // Bugs gather at the edges, so the first and the last block are in every sample.
-  code.add(
-      "sub.u32 %hl_t3, %hl_t3, 1; setp.eq.u32 %hl_q, %hl_t4, %hl_t3; setp.eq.or.u32 %hl_q, %hl_t4, 0, "
-      "%hl_q;");
+  load_word(code, "%hl_t3", offsetof(LaunchWords, last_block));
+  code.add("setp.eq.u32 %hl_q, %hl_t4, %hl_t3; setp.eq.or.u32 %hl_q, %hl_t4, 0, %hl_q;");
   load_word(code, "%hl_t1", offsetof(LaunchWords, watched_blocks));
   code.add("shr.u32 %hl_t0, %hl_block_seed, 16; setp.lt.or.u32 %hl_p, %hl_t0, %hl_t1, %hl_q;");
   code.add("and.b32 %hl_t0, %hl_flags, {}; selp.u32 %hl_sampled, %hl_t0, 0, %hl_p;",

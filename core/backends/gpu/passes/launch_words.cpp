@@ -34,6 +34,7 @@ LaunchWords launch_words(const protocol::Plan& plan, std::uint64_t seed, LaunchS
       // Few warps give few chances to meet, so each looks longer and more often.
       .watched_rounds = small ? 256U : 1U,
       .wait_mask = (small ? 512U << (protocol::mix(seed, 2) % 4) : 256U) - 1,
+      .last_block = static_cast<std::uint32_t>(size.blocks - 1),
   };
   if (!plan.features.has(protocol::Feature::delays)) return words;
   words.delayed_blocks = chance(fully_delayed_blocks, size.blocks);

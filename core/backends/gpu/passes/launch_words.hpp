@@ -41,6 +41,7 @@ struct LaunchWords {
   std::uint32_t delayed_units = 0;   ///< The chance that a unit in such a block is delayed.
   std::uint32_t unit_mask = 0;       ///< The bits of the thread index that tell units apart.
   std::uint32_t delay_ns = 0;
+  std::uint32_t last_block = 0;                         ///< Its linear index.
   std::uint32_t box_bytes = 0;                          ///< No tensor copy's box has fewer.
   std::array<std::uint32_t, point_bits / 32> points{};  ///< A bit for each point that is held back.
   // The addresses of RewrittenKernel::variables follow, 8 bytes each.

@@ -17,8 +17,9 @@ void count_round(Code& code) {
     and.pred %hl_watch_round, %hl_p, %hl_watch_block;)");
 }
 
-/// Lanes may take different copies, so only what each thread does on its own can be copied.
-bool can_be_copied(const ptx::Statement& statement) {
+}  // namespace
+
+bool is_private_step(const ptx::Statement& statement) {
   constexpr std::string_view private_opcodes[] = {
       "abs", "add", "and", "atom", "bfe",  "bfi",  "brev", "clz", "cos",   "cvt",  "cvta",
       "div", "ex2", "fma", "ld",   "lg2",  "lop3", "mad",  "max", "min",   "mov",  "mul",
@@ -30,8 +31,6 @@ bool can_be_copied(const ptx::Statement& statement) {
   if (instruction == nullptr) return std::holds_alternative<ptx::Loc>(statement);
   return std::ranges::count(private_opcodes, instruction->opcode) != 0 && !instruction->has("param");
 }
-
-}  // namespace
 
 Sampling::Sampling(Routine& routine)
     : m_routine(routine), m_repeats(routine.size(), !routine.function().is_kernel) {
@@ -64,7 +63,8 @@ void Sampling::add_bypasses(const std::vector<Access>& accesses) {
   for (std::size_t first = 0; first < accesses.size();) {
     const std::size_t begin = accesses[first].at;
     std::size_t end = begin;
-    while (end < body.size() && can_be_copied(body[end])) ++end;
+    // Lanes may take different copies.
+    while (end < body.size() && is_private_step(body[end])) ++end;
     std::size_t next = first + 1;
     while (next < accesses.size() && accesses[next].at < end) ++next;
     if (end > begin) {

@@ -9,6 +9,9 @@
 
 namespace heisen::gpu {
 
+/// Whether each thread does it on its own, and goes on to the next statement.
+bool is_private_step(const ptx::Statement& statement);
+
 /// Which executions of a routine's accesses are looked at. In a sampled block, code outside loops
 /// always is. Loops and called functions are in their first rounds, and then in one round of 16.
 class Sampling {

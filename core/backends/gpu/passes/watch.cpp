@@ -1,5 +1,6 @@
 // Watch: after a plain access, wait a moment and read the memory again (the idea of DataCollider).
 // The thread synchronises with nobody in between, so a changed value proves an unordered write.
+// Loads that follow each other share one wait, and are then all read again.
 // Lanes that store to one address are found by comparing addresses, since equal values hide them.
 // The same look at memory notices the pattern of a guard band.
 //
@@ -18,6 +19,8 @@ using Check = Probe::Check;
 using Role = Access::Role;
 
 constexpr std::size_t remembered_loads = 4;
+/// The values of loads that share a wait stay in registers, of which a twin has no more than the original.
+constexpr std::uint32_t most_bytes_in_a_look = 16;
 constexpr std::uint32_t guard_word = protocol::guard_byte * 0x01010101U;
 
 /// Up to 8 bytes of an access's value, in a 64-bit register.
@@ -25,6 +28,12 @@ struct Piece {
   std::uint32_t offset = 0, bytes = 0;
   std::uint64_t used_bits = 0;
   std::string value{};
+};
+
+/// An access that awaits its second look.
+struct Look {
+  const Access* access = nullptr;
+  std::vector<Piece> pieces{};
 };
 
 class Watch {
@@ -36,6 +45,7 @@ class Watch {
     auto access = accesses.begin();
     for (std::size_t at = 0; at < m_routine.size(); ++at) {
       const bool is_access = access != accesses.end() && access->at == at;
+      if (is_access ? !can_join(*access) : !is_only_arithmetic(at)) look_again();
       if (is_access && access->plain) {
         watch(*access);
       } else if (is_access || may_order_threads(at)) {
@@ -43,6 +53,7 @@ class Watch {
       }
       if (is_access) ++access;
     }
+    look_again();
   }
 
  private:
@@ -53,6 +64,24 @@ class Watch {
     constexpr std::string_view ordering[] = {"bar",   "barrier", "mbarrier",      "membar",
                                              "fence", "call",    "griddepcontrol"};
     return instruction != nullptr && std::ranges::count(ordering, instruction->opcode) != 0;
+  }
+
+  bool is_only_arithmetic(std::size_t at) const {
+    const ptx::Instruction* instruction = m_routine.instruction(at);
+    return is_private_step(m_routine.function().body[at]) &&
+           (instruction == nullptr || address_operand(*instruction) == nullptr);
+  }
+
+  /// A guard or a generic address can take a load out of the sample that its neighbours are in.
+  bool can_share_a_wait(const Access& access) const {
+    return access.plain && access.role == Role::load && access.space != Access::Space::generic &&
+           m_routine.instruction(access.at)->guard.empty();
+  }
+
+  bool can_join(const Access& access) const {
+    std::uint32_t bytes = std::max(access.bytes(), 4U);
+    for (const Look& earlier : m_looks) bytes += std::max(earlier.access->bytes(), 4U);
+    return can_share_a_wait(access) && bytes <= most_bytes_in_a_look;
   }
 
   /// Nothing when an operand is of a kind that cannot be copied.
@@ -106,7 +135,8 @@ class Watch {
   }
 
   void look_for_guard(Code& code, const Access& access, const Piece& piece, const std::string& value) {
-    code.add("cvt.u32.u64 %hl_t0, {}; setp.eq.u32 %hl_p, %hl_t0, {};", value, guard_word);
+    code.add("cvt.u32.u64 %hl_t0, {}; setp.eq.and.u32 %hl_p, %hl_t0, {}, {};", value, guard_word,
+             m_sampling.predicate(access.at));
     Access element = access;
     element.address = "%hl_d2";
     code.add("add.u64 %hl_d2, {}, {};", access.address, piece.offset);
@@ -114,11 +144,19 @@ class Watch {
   }
 
   void compare_addresses(Code& code, const Access& access) {
+    code.add("cvt.u32.u64 %hl_t1, {}; activemask.b32 %hl_t0;", access.address);
+    // match.any takes a turn for each distinct value. Most warps store side by side, which is quick to see.
+    code.add(R"(
+      mov.b64 {{_, %hl_t2}}, %hl_who;
+      mad.lo.s32 %hl_t2, %hl_t2, -{}, %hl_t1;
+      match.all.sync.b32 %hl_t2|%hl_p, %hl_t2, %hl_t0;
+      not.pred %hl_p, %hl_p;)",
+             access.bytes());
+    const Gate scattered(m_routine, code, "%hl_p");
     if (m_twin.result.sites[access.site].shared) {
-      code.add("cvt.u32.u64 %hl_t1, {}; activemask.b32 %hl_t0;", access.address);
       code.add("match.any.sync.b32 %hl_t0, %hl_t1, %hl_t0;");
     } else {
-      code.add("activemask.b32 %hl_t0; match.any.sync.b64 %hl_t0, {}, %hl_t0;", access.address);
+      code.add("match.any.sync.b64 %hl_t0, {}, %hl_t0;", access.address);
     }
     code.add("popc.b32 %hl_t2, %hl_t0; setp.gt.u32 %hl_p, %hl_t2, 1;");
     m_twin.report_if(code, Check::same_address, access);
@@ -133,7 +171,7 @@ class Watch {
     m_twin.report_if(code, Check::lost_update, access);
   }
 
-  void wait_and_compare(Code& code, const Access& access, const std::vector<Piece>& pieces) {
+  void wait_and_compare(Code& code) {
     // Half of the warps wait at a site, each for its own time, so that they pass one another.
     code.add(R"(
       mul.lo.u32 %hl_t0, %hl_warp_seed, {};
@@ -141,15 +179,38 @@ class Watch {
       shr.u32 %hl_t0, %hl_t0, 16;
       and.b32 %hl_t0, %hl_t0, %hl_wait_mask;
       @%hl_p nanosleep.u32 %hl_t0;
-      setp.ne.u32 %hl_p, 0, 0;)",
-             static_cast<std::uint32_t>(protocol::mix(0, access.site)) | 1);
-    for (const Piece& piece : pieces) {
-      code.add("ld.volatile{}.u{} %hl_d0, [{}+{}];", access.space_modifier(), 8 * piece.bytes, access.address,
-               piece.offset);
-      code.add("xor.b64 %hl_d0, %hl_d0, {}; and.b64 %hl_d0, %hl_d0, {};", piece.value, piece.used_bits);
-      code.add("setp.ne.or.u64 %hl_p, %hl_d0, 0, %hl_p;");
+      mov.b64 %hl_d1, 0;)",
+             static_cast<std::uint32_t>(protocol::mix(0, m_looks.back().access->site)) | 1);
+    // Each piece is left with the bits that have changed.
+    for (const auto& [access, pieces] : m_looks) {
+      for (const Piece& piece : pieces) {
+        code.add("ld.volatile{}.u{} %hl_d0, [{}+{}];", access->space_modifier(), 8 * piece.bytes,
+                 access->address, piece.offset);
+        code.add("xor.b64 {0}, {0}, %hl_d0; and.b64 {0}, {0}, {1}; or.b64 %hl_d1, %hl_d1, {0};", piece.value,
+                 piece.used_bits);
+      }
     }
-    m_twin.report_if(code, Check::value_changed, access);
+    code.add("setp.ne.u64 %hl_p, %hl_d1, 0;");
+    if (m_looks.size() == 1) return m_twin.report_if(code, Check::value_changed, *m_looks.front().access);
+    const Gate changed(m_routine, code, "%hl_p");
+    for (const auto& [access, pieces] : m_looks) {
+      code.add("setp.ne.u32 %hl_p, 0, 0;");
+      for (const Piece& piece : pieces) code.add("setp.ne.or.u64 %hl_p, {}, 0, %hl_p;", piece.value);
+      m_twin.report_if(code, Check::value_changed, *access);
+    }
+  }
+
+  void look_again() {
+    if (m_looks.empty()) return;
+    const Access& last = *m_looks.back().access;
+    Code& code = m_routine.after(last.at);
+    const std::string unwatched = m_routine.new_label();
+    skip_unless_watched(code, last, unwatched);
+    code.add("@!%hl_watch_races bra {};", unwatched);
+    if (last.role == Role::store) compare_addresses(code, last);
+    wait_and_compare(code);
+    code.add("{}:", unwatched);
+    m_looks.clear();
   }
 
   void watch(const Access& access) {
@@ -163,20 +224,17 @@ class Watch {
       Code& before = m_routine.before(access.at);
       const std::string unwatched = m_routine.new_label();
       skip_unless_watched(before, access, unwatched);
+      // The store waits for the answer: one that overtakes a load of its own address is several times slower.
       before.add("ld.volatile{}.u32 %hl_d0, [{}+{}];", access.space_modifier(), access.address, last.offset);
       look_for_guard(before, access, last, "%hl_d0");
       before.add("{}:", unwatched);
     }
 
-    Code& code = m_routine.after(access.at);
-    const std::string unwatched = m_routine.new_label();
-    skip_unless_watched(code, access, unwatched);
-    code.add(copying);
-    if (may_meet_guard && access.role == Role::load) look_for_guard(code, access, last, last.value);
-    code.add("@!%hl_watch_races bra {};", unwatched);
-    if (access.role == Role::store) compare_addresses(code, access);
-    wait_and_compare(code, access, *pieces);
-    code.add("{}:", unwatched);
+    Code& after = m_routine.after(access.at);
+    after.add(copying);
+    if (may_meet_guard && access.role == Role::load) look_for_guard(after, access, last, last.value);
+    m_looks.push_back({&access, *pieces});
+    if (!can_share_a_wait(access)) look_again();
 
     if (access.role != Role::load || !m_routine.instruction(access.at)->guard.empty()) return;
     if (m_loads.size() == remembered_loads) m_loads.erase(m_loads.begin());
@@ -187,6 +245,7 @@ class Watch {
   Routine& m_routine;
   const Sampling& m_sampling;
   std::vector<const Access*> m_loads;  ///< Those that surely ran, with no synchronisation since.
+  std::vector<Look> m_looks;
 };
 
 }  // namespace
