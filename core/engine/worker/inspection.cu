@@ -69,13 +69,14 @@ __device__ __noinline__ void judge_elements(const Region& region, std::uint64_t 
   }
 }
 
-// Streaming loads leave the cache to the buffer itself, which the next trial is about to use.
-__device__ uint4 load_once(const void* base, std::uint64_t offset) {
-  return __ldcs(reinterpret_cast<const uint4*>(static_cast<const char*>(base) + offset));
+__device__ const uint4* chunk_at(const void* base, std::uint64_t offset) {
+  return reinterpret_cast<const uint4*>(static_cast<const char*>(base) + offset);
 }
 
+// Streaming loads leave the cache to the buffer itself, which the next trial is about to use, and to its
+// initial contents if there is room for both.
 __global__ void __launch_bounds__(block_size)
-    inspect(const Region* __restrict__ regions, Complaint* complaints) {
+    inspect(const Region* __restrict__ regions, Complaint* complaints, bool has_room) {
   const Region& region = regions[blockIdx.y];
   char* const data = static_cast<char*>(region.data);
   const std::uint64_t bytes = region.bytes;
@@ -87,12 +88,13 @@ __global__ void __launch_bounds__(block_size)
        start < bytes; start += gridDim.x * std::uint64_t{block_size} * chunk_bytes) {
     const bool whole = bytes - start >= chunk_bytes;
     uint4 fresh{};
-    if (whole && initial != nullptr) fresh = load_once(initial, start);
+    if (whole && initial != nullptr)
+      fresh = has_room ? __ldcg(chunk_at(initial, start)) : __ldcs(chunk_at(initial, start));
 
     bool settled = expected == nullptr;
     if (whole && same_bits_pass) {
-      const uint4 want = load_once(expected, start);
-      const uint4 got = *reinterpret_cast<const uint4*>(data + start);
+      const uint4 want = __ldcs(chunk_at(expected, start));
+      const uint4 got = *chunk_at(data, start);
       settled = ((want.x ^ got.x) | (want.y ^ got.y) | (want.z ^ got.z) | (want.w ^ got.w)) == 0;
     }
     if (!settled) judge_elements(region, start, whole ? start + chunk_bytes : bytes, complaints);
@@ -106,13 +108,20 @@ __global__ void __launch_bounds__(block_size)
   }
 }
 
+std::uint64_t usable_cache_bytes() {
+  int bytes = 0;
+  cudaDeviceGetAttribute(&bytes, cudaDevAttrL2CacheSize, 0);
+  return std::uint64_t{2} * bytes / 3;
+}
+
 }  // namespace
 
 void enqueue_inspection(const RegionTable& table, Complaint* complaints, cudaStream_t stream) {
   if (table.count == 0) return;
+  static const std::uint64_t usable_cache = usable_cache_bytes();
   const std::uint64_t blocks = (table.most_bytes - 1) / (block_size * chunk_bytes) + 1;
   const dim3 grid(static_cast<unsigned>(std::min(blocks, most_blocks)), table.count);
-  inspect<<<grid, block_size, 0, stream>>>(table.regions, complaints);
+  inspect<<<grid, block_size, 0, stream>>>(table.regions, complaints, 2 * table.bytes <= usable_cache);
 }
 
 }  // namespace heisen::worker

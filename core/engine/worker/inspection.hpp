@@ -47,7 +47,7 @@ struct Region {
 struct RegionTable {
   const Region* regions = nullptr;
   unsigned count = 0;
-  std::uint64_t most_bytes = 0;
+  std::uint64_t bytes = 0, most_bytes = 0;  ///< Of all, and of the largest.
 };
 
 void enqueue_inspection(const RegionTable& table, Complaint* complaints, cudaStream_t stream);

@@ -27,7 +27,10 @@ class Inspector::Image {
 
   RegionTable add_table(const std::vector<Region>& regions) {
     RegionTable table{add(regions), static_cast<unsigned>(regions.size())};
-    for (const Region& region : regions) table.most_bytes = std::max(table.most_bytes, region.bytes);
+    for (const Region& region : regions) {
+      table.bytes += region.bytes;
+      table.most_bytes = std::max(table.most_bytes, region.bytes);
+    }
     return table;
   }
 

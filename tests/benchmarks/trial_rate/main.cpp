@@ -27,7 +27,7 @@ struct Size {
 
 constexpr std::array<Size, 3> sizes{{{"4 KiB", 4 << 10, 4'000'000, 5000, 50, 0},
                                      {"256 KiB", 256 << 10, 2'000'000, 1000, 200, 0},
-                                     {"16 MiB", 16 << 20, 30'000, 30, 0, 3}}};
+                                     {"16 MiB", 16 << 20, 30'000, 30, 0, 2}}};
 
 heisen::RunOptions unprovoked(const std::string& plugin_folder, std::uint64_t trials) {
   heisen::RunOptions options;
