@@ -116,6 +116,17 @@ TEST_CASE("each bug begins where its README says") {
   }
 }
 
+TEST_CASE("weak memory turns a missing fence or a narrow scope into wrong results") {
+  const Result result = run_scenarios(shipped({"block-scope-atomic", "last-block-fence"}));
+  REQUIRE(result.scenarios.size() == 2);
+  for (const ScenarioResult& scenario : result.scenarios) {
+    for (const VariantResult& variant : scenario.variants) {
+      CAPTURE(variant.name);
+      CHECK((variant.role == Role::fixed ? variant.failures == 0 : 2 * variant.failures >= variant.trials));
+    }
+  }
+}
+
 TEST_CASE("a sweep in which the bug never shows is inconclusive") {
   RunOptions options = shipped({"shuffle-mask"});
   options.settings = {{"width", {32, 64}}};

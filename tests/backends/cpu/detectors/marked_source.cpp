@@ -56,11 +56,12 @@ std::vector<Expectation> read_expectations(const std::string& file) {
   return found;
 }
 
-Result check_on_cpu(std::vector<std::string> command, Policy policy, std::uint64_t seed) {
+Result check_on_cpu(std::vector<std::string> command, Policy policy, std::uint64_t seed, std::uint32_t runs) {
   CheckOptions options;
   options.backend = Backend::cpu;
   options.policy = policy;
   options.seed = seed;
+  options.runs = runs;
   options.timeout_seconds = 200;
   options.command = std::move(command);
   options.expect_output = "^ok$";

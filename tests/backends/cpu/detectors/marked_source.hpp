@@ -20,8 +20,10 @@ struct Expectation {
 /// One for each "rule NAME: KIND [SEVERITY]" comment, or else one for the file, by its "expect: KIND".
 std::vector<Expectation> read_expectations(const std::string& file);
 
-/// Checks the program on the CPU back end. Unless it prints "ok", its run counts as failed.
-Result check_on_cpu(std::vector<std::string> command, Policy policy = Policy::random, std::uint64_t seed = 1);
+/// Checks the program on the CPU back end. Unless it prints "ok", its run counts as failed. The second of
+/// several runs has weak memory.
+Result check_on_cpu(std::vector<std::string> command, Policy policy = Policy::random, std::uint64_t seed = 1,
+                    std::uint32_t runs = 1);
 
 void expect_clean(const Result& result);
 void expect_found(const Result& result, const Expectation& expected);

@@ -1,6 +1,8 @@
 hopper_only = '-gencode=arch=compute_90a,code=compute_90a'
 rule_programs = [custom_target('ring-gemm', input: 'ring_gemm.cu', output: 'ring_gemm', depend_files: 'rules/hopper.cuh',
   command: [compile_program, nvcc_werror, hopper_only, '-lineinfo'])]
+rule_programs += custom_target('stale-loads', input: 'stale_loads.cu', output: 'stale_loads', depend_files: 'rules/rule.cuh',
+  command: [compile_program, nvcc_werror, '-arch=compute_90', '-lineinfo'])
 debug_rule_programs = []
 foreach name : ['block_races', 'bounds', 'clusters', 'grid_races', 'locks', 'matrices', 'misuse', 'padding',
     'progress', 'retry_loops', 'stacks_and_wide_words', 'strong_accesses', 'tensor_copies', 'time_limits', 'values',

@@ -85,5 +85,35 @@ TEST_CASE("each rule that a pipelined GEMM can break is found at its lines") {
     }
   }
 }
+TEST_CASE("each rule that only a stale load breaks is found in several runs, and not in one") {
+  const std::string program = BUILD_FOLDER "backends/cpu/detectors/stale_loads";
+  const auto expectations = testing::read_expectations(SOURCE_FOLDER "backends/cpu/detectors/stale_loads.cu");
+  CHECK(expectations.size() == 4);
+  for (const testing::Expectation& expected : expectations) {
+    testing::expect_clean(testing::check_on_cpu({program, expected.rule}));
+    const Result found = testing::check_on_cpu({program, expected.rule}, Policy::random, 1, 8);
+    testing::expect_found(found, expected);
+    CHECK(found.findings.at(0).again.find("--memory weak") != std::string::npos);
+    testing::expect_clean(testing::check_on_cpu({program, expected.rule, "fixed"}, Policy::random, 1, 8));
+  }
+}
+TEST_CASE("each rule of waiting holds under weak memory") {
+  for (const std::string name : {"locks", "progress", "time_limits"}) {
+    for (const testing::Expectation& expected :
+         testing::read_expectations(SOURCE_FOLDER "backends/cpu/detectors/rules/" + name + ".cu")) {
+      const std::string program = BUILD_FOLDER "backends/cpu/detectors/" + name;
+      testing::expect_clean(testing::check_on_cpu({program, expected.rule, "fixed"}, Policy::random, 1, 2));
+      if (expected.kind != "deadlock") continue;
+      const Result stuck = testing::check_on_cpu({program, expected.rule}, Policy::random, 1, 2);
+      testing::expect_found(stuck, expected);
+      CHECK(stuck.gaps.empty());
+    }
+  }
+}
+TEST_CASE("look-back, grid barriers and atomics are right under weak memory") {
+  for (const std::string name :
+       {"coop_groups", "cub_select", "cuda_atomic", "thrust_in_place", "thrust_scan"})
+    testing::expect_clean(testing::check_on_cpu({BUILD_FOLDER "corpus/" + name}, Policy::random, 1, 2));
+}
 TEST_CASE("known bugs are found at their lines, and their fixes are clean") { try_folder("corpus/cases"); }
 TEST_CASE("correct programs are clean") { try_folder("corpus/programs"); }

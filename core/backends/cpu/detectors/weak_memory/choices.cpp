@@ -191,9 +191,12 @@ LaneMask WeakMemory::load(cpu::Access& access, std::byte* values) {
     }
     saw_news |= visit.note_read(*lines[lane], lane, moments[lane]);
     if (moments[lane] == m_log.now()) continue;
-    stale |= cpu::lane_bit(lane);
-    m_log.read(*lines[lane], visit.span(lane), moments[lane], values + lane * access.op.access_bytes());
+    const cpu::Span span = visit.span(lane);
+    std::byte* value = values + lane * span.bytes;
+    m_log.read(*lines[lane], span, moments[lane], value);
+    if (std::memcmp(value, span.data(), span.bytes) != 0) stale |= cpu::lane_bit(lane);
   }
+  if (stale != 0) note_overtaking(access, cpu::first_lane(stale));
   if (saw_news || stale != 0) visit.set_exposed(saw_news);
   return stale;
 }
@@ -243,17 +246,19 @@ bool WeakMemory::update(cpu::Access& access, unsigned lane, const Change& change
       draw != 0 && !access.op.discards_result && !access.op.is_reduction &&
       !try_at(choose(visit.carries_release(lane) ? Visit::Bound::atomics : Visit::Bound::none));
   const bool writes = !only_reads && try_at(choose(Visit::Bound::morally_strong));
+  const bool is_stale = moment != now && std::memcmp(old, span.data(), span.bytes) != 0;
   if (!writes) {
     access.writing &= ~cpu::lane_bit(lane);
     visit.set_exposed(visit.note_read(line, lane, moment));
-    return moment != now;
+    if (is_stale) note_overtaking(access, lane);
+    return is_stale;
   }
   WriteLog::Author author = visit.author();
   author.epoch.lanes = cpu::lane_bit(lane);
   m_moments.written[lane] = m_log.add(line, span, value.data(), author);
   std::memcpy(span.data(), value.data(), span.bytes);
   visit.set_exposed(true);
-  return moment != now;
+  return is_stale;
 }
 
 bool WeakMemory::lingers_after(const cpu::Step& fence) { return fence.op.sequential && m_random.one_in(2); }

@@ -1,4 +1,5 @@
 // Weak memory's record of what happens before what.
+#include "backends/cpu/detectors/weak_memory/overtaking.hpp"
 #include "backends/cpu/detectors/weak_memory/weak_memory.hpp"
 
 namespace heisen::detectors {
@@ -34,8 +35,19 @@ void WeakMemory::block_started(cpu::Block& block) {
   state.order.start(0, m_next_warp, warps, warps);
   state.block_fences = state.cluster_fences = {};
   state.exposed_warps = 0;
+  state.unfenced.assign(warps, {});
   m_next_warp += warps;
   for (const cpu::Region& region : block.shared) m_releases.erase(&region);
+}
+
+void WeakMemory::note_overtaking(const cpu::Access& access, unsigned lane) {
+  const StrongWrite& write = state_of(*access.warp.block).unfenced[access.warp.index];
+  if (access.op.order == cpu::Order::weak || write.site.op == nullptr ||
+      write.address == access.region.base + access.offsets[lane])
+    return;
+  auto& overtaking = access.grid().task.attachments.get<Overtaking>();
+  overtaking.write = write.site;
+  overtaking.read = access.site();
 }
 
 // The host may wait for one thread's flag, and then raise another's.
@@ -64,6 +76,10 @@ void WeakMemory::access(const cpu::Access& access) {
     if (reads) releases.read(order, access, lane);
     if (cpu::has_lane(access.writing, lane)) releases.write(order, access, lane);
   }
+  if (access.writing != 0) {
+    state_of(*access.warp.block).unfenced[access.warp.index] = {
+        access.site(), access.region.base + access.offsets[cpu::first_lane(access.writing)]};
+  }
   const cpu::Allocation* allocation = cpu::as_allocation(access.region);
   if (allocation != nullptr && allocation->host_visible()) pass_through_host(access, order);
 }
@@ -73,6 +89,7 @@ void WeakMemory::fence(const cpu::Step& step) {
   BlockState& state = state_of(block);
   state.order.fence(step);
   if (!step.op.sequential) return;
+  state.unfenced[step.warp.index] = {};
   // Indexed by Scope.
   const std::array latest{&state.block_fences, &state_of(*block.cluster->blocks.front()).cluster_fences,
                           &m_device_fences};

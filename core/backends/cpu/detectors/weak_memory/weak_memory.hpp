@@ -29,6 +29,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <vector>
 
 #include "backends/cpu/detectors/races/releases.hpp"
 #include "backends/cpu/detectors/weak_memory/write_log.hpp"
@@ -66,6 +67,10 @@ class WeakMemory final : public cpu::MemoryModel {
  private:
   class Visit;
 
+  struct StrongWrite {
+    cpu::Site site{};
+    cpu::Address address = 0;
+  };
   struct BlockState {
     BlockOrder order;
     /// What the last fence.sc of the block knew; in a cluster's first block, also the last that covered that.
@@ -73,6 +78,7 @@ class WeakMemory final : public cpu::MemoryModel {
     /// A mask of the warps whose last strong access wrote, or saw something new. What follows is what a fence
     /// would have had to protect.
     std::uint32_t exposed_warps = 0;
+    std::vector<StrongWrite> unfenced;  ///< By warp: the last since a fence.sc, if any.
   };
 
   BlockState& state_of(const cpu::Block& block) { return m_blocks.at(&block); }
@@ -82,6 +88,7 @@ class WeakMemory final : public cpu::MemoryModel {
   }
   /// Whether the access goes through the log, in which it makes room.
   bool admit(const cpu::Access& access);
+  void note_overtaking(const cpu::Access& access, unsigned lane);
   void pass_through_host(const cpu::Access& access, BlockOrder& order);
 
   cpu::Random m_random;
