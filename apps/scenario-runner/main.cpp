@@ -10,12 +10,14 @@
 #include "completion.hpp"
 #include "heisen/invocation.hpp"
 #include "heisen/report.hpp"
+#include "held_output.hpp"
 #include "kind_pages.hpp"
 #include "new_project.hpp"
 #include "progress_bar.hpp"
 #include "report_files.hpp"
 #include "shards.hpp"
 #include "support/os/files.hpp"
+#include "support/os/terminal.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::runner {
@@ -36,7 +38,7 @@ void stop_on_signals() {
 
 bool wants_colour(int descriptor) {
   const char* refused = std::getenv("NO_COLOR");
-  return is_capable_terminal(descriptor) && (refused == nullptr || *refused == '\0');
+  return os::is_capable_terminal(descriptor) && (refused == nullptr || *refused == '\0');
 }
 
 void complain(std::string_view text) {
@@ -93,8 +95,17 @@ Product invoke(SomeOptions options, const CommandLine& line) {
   return {invocation.perform(), invocation.exit_status()};
 }
 
+/// Such a run gets an overview.
+bool names_nothing(const CommandLine& line) {
+  const RunOptions& run = line.run;
+  return line.action == CommandLine::Action::run && run.scenarios.empty() && run.plugin_files.empty() &&
+         run.variants.empty() && run.tags.empty() && run.settings.empty();
+}
+
 Product run_with_progress(const CommandLine& line) {
+  std::optional<HeldOutput> held;
   ProgressBar bar;
+  if (names_nothing(line)) held.emplace();
   RunOptions options;
   options.scenarios = line.run.scenarios;
   options.on_progress = [&bar](const Progress& progress) { bar.update(progress); };
@@ -123,13 +134,14 @@ int print(const std::string& text) { return deliver("-", text) ? 0 : exit_code(V
 int show(CommandLine line, bool stdout_taken) {
   std::vector<std::string>& names = line.run.scenarios;
   std::string pages;
+  RunOptions all = line.run;
+  all.scenarios.clear();
+  std::optional<Catalogue> catalogue;
   for (const auto& [kind, text] : kind_pages) {
     if (std::ranges::count(names, kind) == 0) continue;
     pages.append("\n").append(text);
-    RunOptions all = line.run;
-    all.scenarios.clear();
-    if (std::ranges::count(list_scenarios(all).scenarios, kind, &ScenarioInfo::name) == 0)
-      std::erase(names, kind);
+    if (!catalogue) catalogue = list_scenarios(all);
+    if (std::ranges::count(catalogue->scenarios, kind, &ScenarioInfo::name) == 0) std::erase(names, kind);
   }
   if (names.empty()) return print(pages.substr(1));
   const int status = describe(line, stdout_taken);
@@ -163,11 +175,7 @@ int perform(CommandLine line) {
   bool delivered = true;
   for (const ReportFile& report : line.reports) delivered &= deliver(report.path, report.render(result));
   const int screen = checking || stdout_taken ? STDERR_FILENO : STDOUT_FILENO;
-  const RunOptions& run = line.run;
-  const bool names_nothing = line.action == CommandLine::Action::run && names.empty() &&
-                             run.plugin_files.empty() && run.variants.empty() && run.tags.empty() &&
-                             run.settings.empty();
-  const auto render = names_nothing ? terminal_overview : terminal_report;
+  const auto render = names_nothing(line) ? terminal_overview : terminal_report;
   if (!os::write_all(screen, render(result, wants_colour(screen))) && errno != EPIPE) {
     complain(fmt::format("cannot write the report: {}", std::strerror(errno)));
     delivered &= !line.reports.empty();

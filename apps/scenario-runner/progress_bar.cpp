@@ -1,12 +1,11 @@
 #include "progress_bar.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
-#include "support/os/files.hpp"
+#include "support/os/terminal.hpp"
 
 namespace heisen::runner {
 
@@ -14,17 +13,13 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t bar_width = 24;
 
-bool is_capable_terminal(int descriptor) {
-  const char* kind = std::getenv("TERM");
-  return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
 ProgressBar::ProgressBar()
-    : m_terminal(is_capable_terminal(STDERR_FILENO)),
+    : m_screen(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
+      m_terminal(os::is_capable_terminal(m_screen.get())),
       m_next_drawing(std::chrono::steady_clock::now() + 500ms) {}
 
 ProgressBar::~ProgressBar() {
-  if (m_drawn) os::write_all(STDERR_FILENO, "\r\x1b[K");
+  if (m_drawn) os::write_all(m_screen.get(), "\r\x1b[K");
 }
 
 void ProgressBar::update(const Progress& progress) {
@@ -37,8 +32,8 @@ void ProgressBar::update(const Progress& progress) {
   const std::string line = fmt::format("[{:<{}}] {:3.0f}% {}, {}", std::string(done * bar_width, '#'),
                                        bar_width, 100 * done, progress.scenario, progress.variant);
   winsize window{};
-  const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-  os::write_all(STDERR_FILENO, "\r" + line.substr(0, sized ? window.ws_col - 1 : 79) + "\x1b[K");
+  const bool sized = ioctl(m_screen.get(), TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  os::write_all(m_screen.get(), "\r" + line.substr(0, sized ? window.ws_col - 1 : 79) + "\x1b[K");
 }
 
 }  // namespace heisen::runner

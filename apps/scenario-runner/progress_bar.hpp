@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "heisen/run.hpp"
+#include "support/os/files.hpp"
 
 namespace heisen::runner {
 
@@ -17,12 +18,10 @@ class ProgressBar {
   void update(const Progress& progress);
 
  private:
+  os::Descriptor m_screen;  ///< Standard error as it was at first.
   bool m_terminal;
   bool m_drawn = false;
   std::chrono::steady_clock::time_point m_next_drawing;
 };
-
-/// True for a terminal that understands escape sequences.
-bool is_capable_terminal(int descriptor);
 
 }  // namespace heisen::runner

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "findings/finding_log.hpp"
+#include "findings/follows.hpp"
+#include "findings/named_lines.hpp"
 #include "findings/source_names.hpp"
 #include "findings/wording.hpp"
 
@@ -25,8 +27,8 @@ bool lacks_line_information(const Location& location) {
 void merge(Evidence& total, const Evidence& more) {
   if (!more.findings.empty()) {
     FindingLog log;
-    for (Finding& finding : total.findings) log.add(std::move(finding));
-    for (const Finding& finding : more.findings) log.add(finding);
+    log.add_all(std::move(total.findings));
+    log.add_all(more.findings);
     total.findings = log.all();
   }
   total.suppressed += more.suppressed;
@@ -39,17 +41,20 @@ void add_gap(Evidence& evidence, const Gap& gap) { add_new(evidence.gaps, {word(
 
 void find_sources(Evidence& evidence, const std::string& binary) {
   for (Finding& finding : evidence.findings) {
-    for (Location& location : finding.locations) location.file = find_source(location.file, binary);
+    for_each_named_line(finding, [&](std::string& file, std::uint32_t) { file = find_source(file, binary); });
   }
 }
 
 void sift(Evidence& evidence, const Criteria& criteria) {
-  evidence.suppressed += std::erase_if(
-      evidence.findings, [&](const Finding& finding) { return criteria.suppressions.hides(finding); });
-  // A symptom may be seen before its cause is caught, as on a GPU, or in an earlier run.
-  std::stable_partition(evidence.findings.begin(), evidence.findings.end(), [](const Finding& finding) {
-    return finding.kind != Kind::wrong_result && finding.kind != Kind::output_varies;
+  keeping_links(evidence.findings, [&] {
+    evidence.suppressed += std::erase_if(
+        evidence.findings, [&](const Finding& finding) { return criteria.suppressions.hides(finding); });
+    // A symptom may be seen before its cause is caught, as on a GPU, or in an earlier run.
+    std::stable_partition(evidence.findings.begin(), evidence.findings.end(), [](const Finding& finding) {
+      return finding.kind != Kind::wrong_result && finding.kind != Kind::output_varies;
+    });
   });
+  link_by_remedy(evidence.findings);
   for (Finding& finding : evidence.findings) {
     if (criteria.suppressions.names_context_of(finding)) {
       add_new(evidence.notes, {"a suppression rule names only the launch, allocation or last barrier of a "

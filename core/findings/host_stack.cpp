@@ -12,6 +12,7 @@
 
 #include "findings/python_line.hpp"
 #include "findings/source_names.hpp"
+#include "findings/stacks.hpp"
 #include "support/elf/elf.hpp"
 #include "support/elf/mapped_file.hpp"
 
@@ -80,7 +81,8 @@ bool has_users_lines(const std::string& binary) {
 
 struct Search {
   std::string_view kernel;
-  Spot found{};
+  std::size_t most = 1;
+  std::vector<StackFrame> found{};  ///< Innermost first.
   bool is_above_stub = false;
 };
 
@@ -98,8 +100,38 @@ int take_if_users(void* data, std::uintptr_t /*address*/, const char* file, int 
   if (!search.kernel.empty() &&
       (search.is_above_stub || (calls_stub && bare_name(short_name(name)) == bare_name(search.kernel))))
     return 0;
-  search.found = {.file = file, .line = static_cast<std::uint32_t>(line)};
-  return 1;
+  search.found.push_back({file, static_cast<std::uint32_t>(line), name_function(name)});
+  return search.found.size() == search.most ? 1 : 0;
+}
+
+std::vector<StackFrame> users_frames(const HostStack& stack, std::string_view kernel, std::size_t most) {
+  Search search{kernel, most};
+  std::vector<StackFrame>& found = search.found;
+  std::vector<StackFrame> at_chevrons;
+  const std::uintptr_t script = stack.python_line();
+  for (std::uint32_t i = 0; i < stack.depth && found.size() < most; ++i) {
+    const std::uintptr_t call = stack.frames[i] - 1;
+    if (script != 0 && (stack.frames[i] == script || is_in_python(call))) {
+      const Spot line = resolve_python_line(script);
+      found.push_back({line.file, line.line});
+      break;
+    }
+    if (is_in_back_end(call)) {
+      // On a GPU, a launch's first frame is put there from its <<<>>>, and the real ones come to it again.
+      if (i == 1) at_chevrons = std::exchange(found, {});
+      if (found.empty()) continue;
+      break;  // What the back end calls has no caller of the user's.
+    }
+    if (is_in_system_library(call) || (has_python() && !has_users_lines(binary_at(call)))) continue;
+    const std::size_t known = found.size();
+    if (backtrace_state* state = debug_information())
+      backtrace_pcinfo(state, call, take_if_users, ignore_error, &search);
+    for (StackFrame& frame : std::span(found).subspan(known))
+      if (!frame.file.starts_with('/')) frame.file = find_source(frame.file, binary_at(call));
+  }
+  if (at_chevrons.size() > found.size()) found.resize(at_chevrons.size());
+  std::ranges::copy(at_chevrons, found.begin());
+  return found;
 }
 
 }  // namespace
@@ -150,25 +182,18 @@ std::uint32_t HostStack::first_in_program() const {
 }
 
 Spot HostStack::user_line(std::string_view kernel) const {
-  Search search{kernel};
-  Spot& location = search.found;
-  const std::uintptr_t script = python_line();
-  for (std::uint32_t i = 0; i < depth && location.file.empty(); ++i) {
-    const std::uintptr_t call = frames[i] - 1;
-    if (script != 0 && (frames[i] == script || is_in_python(call))) return resolve_python_line(script);
-    if (is_in_back_end(call) || is_in_system_library(call)) continue;
-    if (has_python() && !has_users_lines(binary_at(call))) continue;
-    if (backtrace_state* state = debug_information())
-      backtrace_pcinfo(state, call, take_if_users, ignore_error, &search);
-    if (!location.file.empty() && !location.file.starts_with('/'))
-      location.file = find_source(location.file, binary_at(call));
-  }
-  return location;
+  const std::vector<StackFrame> lines = users_frames(*this, kernel, 1);
+  return lines.empty() ? Spot{} : Spot{lines.front().file, lines.front().line};
 }
 
 Spot HostStack::spot(Act act, std::string kernel) const {
-  const Spot line = user_line(kernel);
-  return {line.file, line.line, act, Actor::host, std::move(kernel)};
+  const std::vector<StackFrame> lines = users_frames(*this, kernel, 1 + most_callers);
+  Spot location{.act = act, .actor = Actor::host, .kernel = std::move(kernel)};
+  if (lines.empty()) return location;
+  location.file = lines.front().file;
+  location.line = lines.front().line;
+  location.stack.assign(lines.begin() + 1, lines.end());
+  return location;
 }
 
 }  // namespace heisen::findings

@@ -10,6 +10,8 @@
 #include <memory>
 #include <vector>
 
+#include "findings/template_arguments.hpp"
+
 namespace heisen::findings {
 namespace {
 
@@ -25,6 +27,7 @@ constexpr std::string_view library_folders[] = {"/include/cccl/",
                                                 "/include/nv/",
                                                 "/include/cooperative_groups",
                                                 "/include/heisen/",
+                                                "/core/engine/worker/",
                                                 "/include/c++/",
                                                 "/lib/gcc/",
                                                 "/lib/clang/",
@@ -177,7 +180,8 @@ bool is_selected_kernel(std::span<const std::string> globs, std::string_view man
   const std::string_view unqualified = bare.substr(bare.rfind(':') + 1);
   return std::ranges::any_of(globs, [&](const std::string& glob) {
     return matches_glob(glob, name) || matches_glob(glob, bare) || matches_glob(glob, unqualified) ||
-           matches_glob(glob, mangled);
+           matches_glob(glob, mangled) ||
+           (bare.size() != name.size() && matches_glob(glob, spell_arguments(name, {})));
   });
 }
 

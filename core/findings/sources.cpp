@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <system_error>
 
 #include "findings/evidence.hpp"
+#include "findings/named_lines.hpp"
+#include "findings/source_names.hpp"
+#include "findings/template_arguments.hpp"
+#include "findings/tokens.hpp"
 #include "support/os/files.hpp"
 #include "support/os/text.hpp"
 
@@ -59,41 +64,90 @@ std::string repository_path_of(const std::string& name) {
   return "";
 }
 
-std::map<std::string, std::vector<Location*>> locations_by_file(Result& result) {
-  std::map<std::string, std::vector<Location*>> files;
-  for (Evidence* evidence : all_evidence(result)) {
-    for (Finding& finding : evidence->findings) {
-      for (Location& location : finding.locations) {
-        if (!location.file.empty()) files[location.file].push_back(&location);
-      }
-    }
+std::vector<Finding*> all_findings(Result& result) {
+  std::vector<Finding*> all;
+  for (Evidence* evidence : all_evidence(result))
+    for (Finding& finding : evidence->findings) all.push_back(&finding);
+  return all;
+}
+
+using LinesByFile = std::map<std::string, std::set<std::uint32_t>>;
+
+LinesByFile lines_named_in(const std::vector<Finding*>& findings) {
+  LinesByFile files;
+  for (const Finding* finding : findings) {
+    for_each_named_line(*finding, [&](const std::string& file, std::uint32_t line) {
+      if (!file.empty()) files[file].insert(line);
+    });
   }
   return files;
 }
 
-bool is_near(std::uint64_t line, const std::vector<Location*>& locations) {
-  return std::ranges::any_of(locations, [&](const Location* location) {
-    return location->line > 0 && line + context_lines >= location->line &&
-           line <= std::uint64_t{location->line} + context_lines;
+bool is_near(std::uint64_t line, const std::set<std::uint32_t>& named) {
+  return std::ranges::any_of(named, [&](std::uint64_t other) {
+    return other > 0 && line + context_lines >= other && line <= other + context_lines;
   });
+}
+
+/// The texts of the files that a finding names, and of those that they include in quotes.
+std::vector<std::string> sources_behind(Finding& finding) {
+  constexpr std::size_t most_files = 64;
+  std::vector<std::string> files, texts;
+  const auto add = [&](const std::string& name) {
+    std::error_code missing;
+    const std::string file = fs::canonical(name, missing);
+    if (!missing && files.size() < most_files && std::ranges::count(files, file) == 0) files.push_back(file);
+  };
+  for (const auto& [file, lines] : lines_named_in({&finding})) add(file);
+  while (texts.size() < files.size()) {
+    const std::string file = files[texts.size()];
+    const std::vector<Token> tokens = tokens_of(texts.emplace_back(read_source(file)));
+    for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
+      const std::string_view name = tokens[at + 1].text;
+      if (tokens[at].text != "include" || !name.starts_with('"')) continue;
+      const std::string header(name.substr(1, name.size() - 2));
+      const std::string beside = find_source(header, file);
+      const std::string found = beside != header ? beside : find_source("include/" + header, file);
+      if (found.starts_with('/')) add(found);
+    }
+  }
+  return texts;
+}
+
+void spell_templates(Finding& finding) {
+  std::vector<std::string*> names{&finding.message};
+  for (Location& location : finding.locations) {
+    names.push_back(&location.kernel);
+    for (StackFrame& caller : location.stack) names.push_back(&caller.function);
+  }
+  const bool needs_source =
+      std::ranges::any_of(names, [](const std::string* name) { return has_cast_argument(*name); });
+  const std::vector<std::string> sources =
+      needs_source ? sources_behind(finding) : std::vector<std::string>();
+  for (std::string* name : names) *name = spell_arguments(*name, sources);
 }
 
 }  // namespace
 
 void quote_sources(Result& result) {
   result.sources.clear();
-  for (const auto& [file, locations] : locations_by_file(result)) {
+  const std::vector<Finding*> findings = all_findings(result);
+  for (const auto& [file, named] : lines_named_in(findings)) {
     const std::string text = read_source(file);
     const std::vector<std::string_view> lines = os::lines_of(text);
     SourceFile& source = result.sources.emplace_back(SourceFile{file, repository_path_of(file)});
     for (std::uint32_t line = 1; line <= lines.size(); ++line) {
-      if (is_near(line, locations)) source.lines.push_back({line, shortened(lines[line - 1], "    ")});
+      if (is_near(line, named)) source.lines.push_back({line, shortened(lines[line - 1], "    ")});
     }
-    for (Location* location : locations) {
-      if (location->text.empty() && location->line > 0 && location->line <= lines.size())
-        location->text = shortened(os::trim(lines[location->line - 1]), " ");
+    for (Finding* finding : findings) {
+      for (Location& location : finding->locations) {
+        if (location.file == file && location.text.empty() && location.line > 0 &&
+            location.line <= lines.size())
+          location.text = shortened(os::trim(lines[location.line - 1]), " ");
+      }
     }
   }
+  for (Finding* finding : findings) spell_templates(*finding);
 }
 
 void merge_sources(std::vector<SourceFile>& total, const std::vector<SourceFile>& more) {
@@ -109,7 +163,7 @@ void merge_sources(std::vector<SourceFile>& total, const std::vector<SourceFile>
 }
 
 void trim_sources(Result& result) {
-  const auto files = locations_by_file(result);
+  const auto files = lines_named_in(all_findings(result));
   std::erase_if(result.sources, [&](const SourceFile& source) { return !files.contains(source.file); });
   for (SourceFile& source : result.sources) {
     std::erase_if(source.lines,

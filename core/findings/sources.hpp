@@ -8,7 +8,8 @@ namespace heisen::findings {
 /// How many lines before and after a location are kept.
 inline constexpr std::uint32_t context_lines = 4;
 
-/// Reads the files that findings name, for the text of each location and for `result.sources`.
+/// Reads the files that findings name, for the text of each location and for `result.sources`, and spells
+/// template arguments as they do.
 void quote_sources(Result& result);
 
 /// Adds the files and lines that `total` lacks.

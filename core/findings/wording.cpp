@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "findings/follows.hpp"
+
 namespace heisen::findings {
 namespace {
 
@@ -68,7 +70,8 @@ Finding word(const Diagnosis& diagnosis) {
   for (const Advice advice : diagnosis.advice)
     finding.advice.append(finding.advice.empty() ? "" : " ")
         .append(std::visit([](auto one) { return word(one); }, advice));
-  for (const Spot& spot : diagnosis.locations) finding.locations.push_back(word(spot));
+  for (const Spot& spot : diagnosis.locations)
+    if (!is_clue(spot)) finding.locations.push_back(word(spot));
   return finding;
 }
 

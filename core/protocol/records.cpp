@@ -6,6 +6,7 @@
 
 #include "findings/causes.hpp"
 #include "findings/finding_json.hpp"
+#include "findings/follows.hpp"
 #include "findings/wording.hpp"
 #include "protocol/messages_json.hpp"
 #include "support/os/text.hpp"
@@ -207,8 +208,8 @@ std::string word(const Coverage& coverage) {
 }
 
 Evidence evidence_of(const BackendReport& report) {
-  Evidence evidence{.errors = report.errors, .notes = report.notes};
-  for (const Diagnosis& diagnosis : report.findings) evidence.findings.push_back(findings::word(diagnosis));
+  Evidence evidence{
+      .findings = findings::word_and_link(report.findings), .errors = report.errors, .notes = report.notes};
   for (const Gap& gap : report.gaps) evidence.gaps.push_back(findings::word(gap));
   return evidence;
 }

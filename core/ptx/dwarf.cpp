@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::uint64_t tag_inlined_subroutine = 0x1d;
 constexpr std::uint64_t at_low_pc = 0x11, at_high_pc = 0x12, at_call_file = 0x58, at_call_line = 0x59;
+constexpr std::uint64_t at_name = 0x03, at_abstract_origin = 0x31, at_linkage_name = 0x2007;
+constexpr std::uint64_t form_string = 0x08;
 constexpr std::size_t max_depth = 500;
 
 /// A section as a stream of bytes, decoded as it is read.
@@ -39,6 +41,13 @@ class Section {
     return 0;
   }
 
+  std::string string() {
+    std::string text;
+    while (const std::uint8_t next = byte()) text += static_cast<char>(next);
+    return text;
+  }
+
+  std::uint64_t offset() const { return m_offset; }
   /// The symbol that the last byte belonged to, if any.
   std::string_view symbol() const { return m_symbol; }
   [[noreturn]] void fail() const { m_scanner.fail("unknown debug data"); }
@@ -47,6 +56,7 @@ class Section {
   std::uint8_t byte() {
     if (m_left == 0) next_value();
     --m_left;
+    ++m_offset;
     const auto result = static_cast<std::uint8_t>(m_value);
     m_value >>= 8;
     return result;
@@ -68,7 +78,7 @@ class Section {
 
   Scanner m_scanner;
   std::uint32_t m_width = 0, m_left = 0;
-  std::uint64_t m_value = 0;
+  std::uint64_t m_value = 0, m_offset = 0;
   std::string_view m_symbol;
 };
 
@@ -119,42 +129,63 @@ std::uint64_t read_value(Section& section, std::uint64_t form) {
     case 0x04: return section.skip(section.fixed(4));
     case 0x09:
     case 0x18: return section.skip(section.leb128());
-    case 0x08:
+    case form_string:
       while (section.fixed(1) != 0) continue;
       return 0;
     default: section.fail();
   }
 }
 
-void read_tree(Section section, const Abbreviations& table, std::multimap<std::string, InlinedCall>& calls) {
+/// As much of an entry of the tree as tells of calls.
+struct Entry {
+  std::uint64_t offset = 0, origin = 0;
+  std::size_t depth = 0;
+  bool is_call = false;
+  std::string_view begin{}, end{};
+  Position caller{};
+  std::string name{};
+};
+
+template <class Visit>
+void read_tree(Section section, const Abbreviations& table, bool with_names, Visit visit) {
   section.skip(11);  // The unit's length, version, abbreviation offset and address size.
-  std::vector<const InlinedCall*> enclosing;  // For each open entry, the innermost call around its children.
+  std::size_t depth = 0;
   do {
+    Entry entry{.offset = section.offset(), .depth = depth};
     const std::uint64_t code = section.leb128();
-    if (code == 0 && !enclosing.empty()) {
-      enclosing.pop_back();
+    if (code == 0 && depth != 0) {
+      --depth;
       continue;
     }
-    const auto entry = table.find(code);
-    if (entry == table.end() || enclosing.size() > max_depth) section.fail();
-    std::string_view begin, end;
-    Position caller;
-    for (const auto& [name, form] : entry->second.attributes) {
+    const auto shape = table.find(code);
+    if (shape == table.end() || depth > max_depth) section.fail();
+    for (const auto& [name, form] : shape->second.attributes) {
+      if (with_names && form == form_string &&
+          (name == at_linkage_name || (name == at_name && entry.name.empty()))) {
+        entry.name = section.string();
+        continue;
+      }
       const auto value = static_cast<std::uint32_t>(read_value(section, form));
-      if (name == at_low_pc) begin = section.symbol();
-      if (name == at_high_pc) end = section.symbol();
-      if (name == at_call_file) caller.file = value;
-      if (name == at_call_line) caller.line = value;
+      if (name == at_low_pc) entry.begin = section.symbol();
+      if (name == at_high_pc) entry.end = section.symbol();
+      if (name == at_call_file) entry.caller.file = value;
+      if (name == at_call_line) entry.caller.line = value;
+      if (name == at_abstract_origin) entry.origin = value;
     }
-    const InlinedCall* call = enclosing.empty() ? nullptr : enclosing.back();
-    if (entry->second.tag == tag_inlined_subroutine) {
-      InlinedCall inner{.end = std::string(end), .callers = {caller}};
-      if (call != nullptr)
-        inner.callers.insert(inner.callers.end(), call->callers.begin(), call->callers.end());
-      call = &calls.emplace(begin, std::move(inner))->second;
-    }
-    if (entry->second.has_children) enclosing.push_back(call);
-  } while (!enclosing.empty());
+    entry.is_call = shape->second.tag == tag_inlined_subroutine;
+    visit(entry);
+    if (shape->second.has_children) ++depth;
+  } while (depth != 0);
+}
+
+template <class Visit>
+void for_each_entry(std::string_view abbreviations, std::string_view info, bool with_names, Visit visit) {
+  if (abbreviations.empty() || info.empty()) return;
+  try {
+    read_tree(Section(info), read_abbreviations(Section(abbreviations)), with_names, visit);
+  } catch (const FormatError&) {
+    return;
+  }
 }
 
 }  // namespace
@@ -162,13 +193,33 @@ void read_tree(Section section, const Abbreviations& table, std::multimap<std::s
 std::multimap<std::string, InlinedCall> read_inlined_calls(std::string_view abbreviations,
                                                            std::string_view info) {
   std::multimap<std::string, InlinedCall> calls;
-  if (abbreviations.empty() || info.empty()) return calls;
-  try {
-    read_tree(Section(info), read_abbreviations(Section(abbreviations)), calls);
-  } catch (const FormatError&) {
-    return calls;
-  }
+  std::vector<const InlinedCall*> enclosing;  // For each open entry, the innermost call around its children.
+  for_each_entry(abbreviations, info, false, [&](const Entry& entry) {
+    enclosing.resize(entry.depth);
+    const InlinedCall* call = enclosing.empty() ? nullptr : enclosing.back();
+    if (entry.is_call) {
+      InlinedCall inner{.end = std::string(entry.end), .callers = {entry.caller}};
+      if (call != nullptr)
+        inner.callers.insert(inner.callers.end(), call->callers.begin(), call->callers.end());
+      call = &calls.emplace(entry.begin, std::move(inner))->second;
+    }
+    enclosing.push_back(call);
+  });
   return calls;
+}
+
+std::multimap<std::string, InlinedFunction> read_inlined_functions(std::string_view abbreviations,
+                                                                   std::string_view info) {
+  std::unordered_map<std::uint64_t, std::string> names;
+  std::vector<Entry> calls;
+  for_each_entry(abbreviations, info, true, [&](const Entry& entry) {
+    if (!entry.name.empty()) names.emplace(entry.offset, entry.name);
+    if (entry.is_call) calls.push_back(entry);
+  });
+  std::multimap<std::string, InlinedFunction> functions;
+  for (const Entry& call : calls)
+    functions.emplace(call.begin, InlinedFunction{std::string(call.end), names[call.origin]});
+  return functions;
 }
 
 }  // namespace heisen::ptx

@@ -39,8 +39,8 @@ struct Counts {
   }
 };
 
-std::string text_of(const Evidence& evidence) {
-  TerminalText text(false);
+std::string text_of(const Evidence& evidence, const Result& result) {
+  TerminalText text(false, result.sources);
   text.evidence(evidence);
   return text.text();
 }
@@ -59,7 +59,7 @@ Status status_of(Outcome outcome) {
   return is_expected(outcome) ? Status::passed : Status::error;
 }
 
-Case variant_case(const VariantResult& variant) {
+Case variant_case(const VariantResult& variant, const Result& result) {
   const std::string cause =
       is_excused(variant.outcome) ? variant.cannot_show_because : first_problem(variant);
   std::string details =
@@ -71,7 +71,7 @@ Case variant_case(const VariantResult& variant) {
           status_of(variant.outcome),
           std::string(to_string(variant.outcome)),
           std::string(os::trim(fmt::format("{} {}", meaning_of(variant.outcome), cause))),
-          details + '\n' + text_of(variant),
+          details + '\n' + text_of(variant, result),
           variant.seconds};
 }
 
@@ -82,7 +82,7 @@ Case overall_case(const Result& result) {
   Case test{.name = result.command.empty() ? "run" : "program",
             .type = std::string(to_string(result.verdict)),
             .message = first_problem(remarks),
-            .details = text_of(remarks) + totals};
+            .details = text_of(remarks, result) + totals};
   if (!test.message.empty()) {
     test.status = Status::error;
     test.type = result.errors.empty() ? "inconclusive" : "error";
@@ -93,11 +93,12 @@ Case overall_case(const Result& result) {
   return test;
 }
 
-Case finding_case(const Finding& finding, std::size_t number) {
+Case finding_case(const Finding& finding, std::size_t number, const Result& result) {
   const std::string where = finding.locations.empty() ? "" : " at " + line_text(finding.locations.front());
   return {fmt::format("{}: {}{}", number, to_string(finding.kind), where),
           finding.severity == Severity::error ? Status::failure : Status::passed,
-          std::string(to_string(finding.kind)), headline_of(finding), text_of({.findings = {finding}})};
+          std::string(to_string(finding.kind)), headline_of(finding),
+          text_of({.findings = {finding}}, result)};
 }
 
 Markup case_element(const std::string& suite, const Case& test) {
@@ -143,11 +144,11 @@ std::string junit_report(const Result& result) {
   for (const ScenarioResult& scenario : result.scenarios) {
     std::vector<Case> cases;
     cases.reserve(scenario.variants.size());
-    for (const VariantResult& variant : scenario.variants) cases.push_back(variant_case(variant));
+    for (const VariantResult& variant : scenario.variants) cases.push_back(variant_case(variant, result));
     suites += suite_element(title_of(scenario), cases, result, total);
   }
   std::vector<Case> cases{overall_case(result)};
-  for (const Finding& finding : result.findings) cases.push_back(finding_case(finding, cases.size()));
+  for (const Finding& finding : result.findings) cases.push_back(finding_case(finding, cases.size(), result));
   if (result.scenarios.empty() || cases.size() > 1 || cases.front().status != Status::passed) {
     suites += suite_element(result.command.empty() ? "heisenlab" : os::shell_command(result.command), cases,
                             result, total);

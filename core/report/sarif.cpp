@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
+#include "findings/culprit.hpp"
 #include "findings/kind_names.hpp"
 #include "findings/sources.hpp"
 #include "heisen/report.hpp"
@@ -54,17 +56,19 @@ std::string repository_path(const Result& result, const std::string& file) {
   return source != nullptr ? source->repository_path : "";
 }
 
+void put_artifact(const Node& artifact, const std::string& file, const Result& result) {
+  if (const std::string path = repository_path(result, file); !path.empty()) {
+    put(artifact, "uri", percent_encoded(path));
+    put(artifact, "uriBaseId", "%SRCROOT%");
+  } else {
+    put(artifact, "uri", (file.starts_with('/') ? "file://" : "") + percent_encoded(file));
+  }
+}
+
 void put_location(const Node& node, const Location& location, const Result& result) {
   if (!location.file.empty()) {
     const Node physical = node.member("physicalLocation");
-    const Node artifact = physical.member("artifactLocation");
-    if (const std::string path = repository_path(result, location.file); !path.empty()) {
-      put(artifact, "uri", percent_encoded(path));
-      put(artifact, "uriBaseId", "%SRCROOT%");
-    } else {
-      put(artifact, "uri",
-          (location.file.starts_with('/') ? "file://" : "") + percent_encoded(location.file));
-    }
+    put_artifact(physical.member("artifactLocation"), location.file, result);
     if (location.line > 0) physical.member("region").derived("startLine", location.line);
   }
   if (!location.kernel.empty()) {
@@ -76,13 +80,25 @@ void put_location(const Node& node, const Location& location, const Result& resu
     put_message(node, "message", os::trim(location.role + ' ' + actor_text(location)));
 }
 
+Location as_location(const StackFrame& frame) {
+  return {.file = frame.file, .line = frame.line, .kernel = frame.function};
+}
+
 /// Only a line in the repository can be shown on a pull request, and an upload is refused if any result has
 /// no file at all.
 Location primary_location(const Finding& finding, const std::string& binary, const Result& result) {
+  const StackFrame culprit = findings::culprit_of(finding, result.sources);
+  std::vector<Location> choices{as_location(culprit)};
   for (const Location& location : finding.locations) {
+    if (choices.front().role.empty() && location.file == culprit.file && location.line == culprit.line)
+      choices.front() = location;
+    choices.push_back(location);
+    for (const StackFrame& caller : location.stack) choices.push_back(as_location(caller));
+  }
+  for (const Location& location : choices) {
     if (!repository_path(result, location.file).empty()) return location;
   }
-  for (const Location& location : finding.locations) {
+  for (const Location& location : choices) {
     if (!location.file.empty()) return location;
   }
   return {.file = binary};
@@ -93,10 +109,57 @@ std::string message_of(const Finding& finding) {
   for (const Location& location : finding.locations) {
     text +=
         fmt::format("\n{} at {}", os::trim(location.role + ' ' + actor_text(location)), line_text(location));
+    for (const StackFrame& caller : location.stack)
+      text += fmt::format(", {} {}", caller_text(caller), line_text(caller));
   }
   if (!finding.advice.empty()) text += '\n' + finding.advice;
+  if (finding.remedy) text += "\nFix: " + finding.remedy->text;
   if (!finding.again.empty()) text += "\nAgain: " + finding.again;
   return text;
+}
+
+void put_stacks(const Node& node, const Finding& finding, const Result& result) {
+  const auto has_stack = [](const Location& location) { return !location.stack.empty(); };
+  if (std::ranges::none_of(finding.locations, has_stack)) return;
+  const Node stacks = new_array(node, "stacks");
+  for (std::size_t i = 0; i < finding.locations.size(); ++i) {
+    const Location& location = finding.locations[i];
+    if (!has_stack(location)) continue;
+    const Node stack = append(stacks);
+    // The number keeps any two apart, as the standard asks.
+    put_message(stack, "message", fmt::format("{}: {} {}", i + 1, location.role, actor_text(location)));
+    const Node frames = new_array(stack, "frames");
+    put_location(append(frames).member("location"), {.file = location.file, .line = location.line}, result);
+    for (const StackFrame& caller : location.stack)
+      put_location(append(frames).member("location"), as_location(caller), result);
+  }
+}
+
+/// Only a remedy that is all insertions, since part of one ends nothing.
+void put_fix(const Node& node, const Remedy& remedy, const Result& result) {
+  std::map<std::string, std::map<std::uint32_t, std::string>> insertions;  // By file and following line.
+  for (const SourceEdit& edit : remedy.edits) {
+    const std::string line = inserted_line(edit, result.sources);
+    if (line.empty()) return;
+    insertions[edit.file][edit.line + (edit.place == EditPlace::after ? 1 : 0)] += line + '\n';
+  }
+  if (insertions.empty()) return;
+  const Node fix = append(new_array(node, "fixes"));
+  put_message(fix, "description", remedy.text);
+  const Node changes = new_array(fix, "artifactChanges");
+  for (const auto& [file, lines] : insertions) {
+    const Node change = append(changes);
+    put_artifact(change.member("artifactLocation"), file, result);
+    const Node replacements = new_array(change, "replacements");
+    // From the bottom up, so that a tool that applies them one by one moves no line that is still to come.
+    for (auto insertion = lines.rbegin(); insertion != lines.rend(); ++insertion) {
+      const Node replacement = append(replacements);
+      const Node region = replacement.member("deletedRegion");
+      for (const char* name : {"startLine", "endLine"}) region.derived(name, insertion->first);
+      for (const char* name : {"startColumn", "endColumn"}) region.derived(name, std::uint32_t{1});
+      put(replacement.member("insertedContent"), "text", insertion->second);
+    }
+  }
 }
 
 /// What a finding was found in.
@@ -106,16 +169,21 @@ struct Subject {
   bool expected = false;  ///< A buggy variant that is meant to have findings.
 };
 
-void add_result(const Node& results, const Finding& finding, const Subject& subject, const Result& result) {
+/// `cause` is null unless the finding follows another.
+void add_result(const Node& results, const Finding& finding, const Finding* cause, const Subject& subject,
+                const Result& result) {
   const Node node = append(results);
   put(node, "ruleId", to_string(finding.kind));
   node.derived("ruleIndex", static_cast<std::uint32_t>(finding.kind));
   put(node, "level", subject.expected ? "note" : to_string(finding.severity));
-  put_message(
-      node, "message",
-      message_of(finding) + (subject.title.empty() ? ""
-                             : subject.expected    ? "\nIn " + subject.title + ", which is meant to be buggy."
-                                                   : "\nIn " + subject.title + '.'));
+  std::string message = message_of(finding);
+  if (cause != nullptr) {
+    message += fmt::format("\nIt has the cause of the {} at {}.", to_string(cause->kind),
+                           line_text(findings::culprit_of(*cause, result.sources)));
+  }
+  if (!subject.title.empty())
+    message += "\nIn " + subject.title + (subject.expected ? ", which is meant to be buggy." : ".");
+  put_message(node, "message", message);
   put_location(append(new_array(node, "locations")), primary_location(finding, subject.binary, result),
                result);
   const Node related = new_array(node, "relatedLocations");
@@ -125,6 +193,9 @@ void add_result(const Node& results, const Finding& finding, const Subject& subj
     place.derived("id", related.size());
     put_location(place, location, result);
   }
+  put_stacks(node, finding, result);
+  const bool cause_has_fix = cause != nullptr && cause->remedy;
+  if (finding.remedy && !cause_has_fix) put_fix(node, *finding.remedy, result);
   node.derived("occurrenceCount", std::max<std::uint64_t>(finding.count, 1));
   put(node.member("properties"), "again", finding.again);
 }
@@ -137,7 +208,10 @@ void add_notification(const Node& notifications, std::string_view level, std::st
 
 void add_evidence(const Node& results, const Node& notifications, const Evidence& evidence,
                   const Subject& subject, const Result& result) {
-  for (const Finding& finding : evidence.findings) add_result(results, finding, subject, result);
+  const std::vector<Finding>& all = evidence.findings;
+  for (std::size_t i = 0; i < all.size(); ++i)
+    add_result(results, all[i], is_folded(all, i) ? &all[all[i].follows.value_or(0)] : nullptr, subject,
+               result);
   const std::string lead = subject.title.empty() ? "" : subject.title + ": ";
   for (const std::string& error : evidence.errors) add_notification(notifications, "error", lead + error);
   for (const std::string& gap : evidence.gaps)

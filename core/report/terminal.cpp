@@ -4,6 +4,7 @@
 #include <map>
 
 #include "findings/evidence.hpp"
+#include "findings/follows.hpp"
 #include "heisen/report.hpp"
 #include "report/sweeps.hpp"
 #include "report/terminal_text.hpp"
@@ -59,9 +60,11 @@ Evidence worth_showing(const VariantResult& variant) {
   std::map<Kind, std::size_t> seen;
   const bool cause_named = std::any_of(shown.findings.begin(), shown.findings.end(),
                                        [&](const Finding& finding) { return finding.kind == variant.bug; });
-  std::erase_if(shown.findings, [&](const Finding& finding) {
-    const bool wanted = !cause_named || finding.kind == variant.bug || finding.kind == Kind::wrong_result;
-    return !wanted || ++seen[finding.kind] > 1;
+  findings::keeping_links(shown.findings, [&] {
+    std::erase_if(shown.findings, [&](const Finding& finding) {
+      const bool wanted = !cause_named || finding.kind == variant.bug || finding.kind == Kind::wrong_result;
+      return !wanted || ++seen[finding.kind] > 1;
+    });
   });
   if (const std::size_t hidden = variant.findings.size() - shown.findings.size()) {
     shown.notes.push_back(os::counted(hidden, "more finding is", "more findings are") +
@@ -165,7 +168,7 @@ std::string terminal_overview(const Result& result, bool colour) {
                     {settings.front().summary},
                     {tally.skipped != 0 ? "(skipped on this device)" : "", Tone::doubtful}});
   }
-  TerminalText out(colour);
+  TerminalText out(colour, result.sources);
   add_details(out, misbehaved);
   for (const Settings settings : misbehaved) add_table(out, settings);
   out.table("", rows);
@@ -176,7 +179,7 @@ std::string terminal_overview(const Result& result, bool colour) {
 }
 
 std::string terminal_report(const Result& result, bool colour) {
-  TerminalText out(colour);
+  TerminalText out(colour, result.sources);
   // The tables come last, where they are still on the screen.
   const std::vector<Settings> scenarios = group_scenarios(result);
   add_details(out, scenarios);

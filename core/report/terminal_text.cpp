@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 
+#include "findings/culprit.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::report {
@@ -25,9 +26,7 @@ std::string path_from_here(const std::string& file) {
   return here.size() > 1 && file.starts_with(here) ? file.substr(here.size()) : file;
 }
 
-Row location_row(const Location& location) {
-  return {{location.role}, {actor_text(location)}, {line_text(location)}, {location.text, Tone::strong}};
-}
+constexpr std::size_t most_callers_shown = 4, most_followers_shown = 8;
 
 }  // namespace
 
@@ -59,27 +58,77 @@ void TerminalText::table(std::string_view indent, const std::vector<Row>& rows) 
   }
 }
 
-void TerminalText::finding(const Finding& finding) {
-  const auto placed = std::find_if(finding.locations.begin(), finding.locations.end(),
-                                   [](const Location& location) { return !location.file.empty(); });
-  const bool has_place = placed != finding.locations.end();
-  line({{has_place ? fmt::format("{}:{}: ", path_from_here(placed->file), placed->line) : "", Tone::strong},
+Cell TerminalText::source_cell(const StackFrame& frame, Tone tone) const {
+  return {std::string(os::trim(findings::quoted_text(m_sources, frame.file, frame.line))), tone};
+}
+
+void TerminalText::locations(const Finding& finding) {
+  std::vector<Row> rows;
+  for (const Location& location : finding.locations) {
+    const StackFrame acting = findings::acting_line(location, m_sources);
+    const auto tone_at = [&](const std::string& file, std::uint32_t line) {
+      return file == acting.file && line == acting.line ? Tone::strong : Tone::plain;
+    };
+    rows.push_back({{location.role},
+                    {actor_text(location)},
+                    {line_text(location)},
+                    {location.text, tone_at(location.file, location.line)}});
+    const std::vector<StackFrame>& stack = location.stack;
+    if (stack.size() > 1 && &location != finding.locations.data() && stack == (&location - 1)->stack) {
+      rows.push_back({{}, {"  with the same callers", Tone::faint}});
+      continue;
+    }
+    const std::size_t shown = stack.size() > most_callers_shown + 1 ? most_callers_shown : stack.size();
+    for (const StackFrame& caller : std::span(stack).first(shown)) {
+      rows.push_back({{},
+                      {"  " + caller_text(caller), Tone::faint},
+                      {line_text(caller)},
+                      source_cell(caller, tone_at(caller.file, caller.line))});
+    }
+    if (shown < stack.size())
+      rows.push_back({{}, {fmt::format("  and {} more callers", stack.size() - shown), Tone::faint}});
+  }
+  table("    ", rows);
+}
+
+void TerminalText::folded(const std::vector<const Finding*>& followers) {
+  line({{"  " + followers_text(followers.size()) + ':', Tone::faint}});
+  std::vector<Row> rows;
+  for (const Finding* follower :
+       std::span(followers).first(std::min(followers.size(), most_followers_shown))) {
+    const Location first = follower->locations.empty() ? Location{} : follower->locations.front();
+    const StackFrame acting = findings::acting_line(first, m_sources);
+    rows.push_back({{std::string(to_string(follower->kind))},
+                    {first.role},
+                    {line_text(acting)},
+                    source_cell(acting, Tone::plain)});
+  }
+  table("    ", rows);
+  if (rows.size() < followers.size())
+    line({{"    and the rest, which are in the reports of --html and --json", Tone::faint}});
+}
+
+void TerminalText::finding(const Finding& finding, const std::vector<const Finding*>& followers) {
+  const StackFrame culprit = findings::culprit_of(finding, m_sources);
+  line({{culprit.file.empty() ? "" : fmt::format("{}:{}: ", path_from_here(culprit.file), culprit.line),
+         Tone::strong},
         {fmt::format("{}: ", to_string(finding.severity)), tone_of(finding.severity)},
         {headline_of(finding), Tone::strong}});
-
-  std::vector<Row> rows(finding.locations.size());
-  std::transform(finding.locations.begin(), finding.locations.end(), rows.begin(), location_row);
-  table("    ", rows);
+  locations(finding);
 
   std::string advice = finding.advice;
   if (finding.count > 1) advice += fmt::format(" ({} more like it)", os::with_commas(finding.count - 1));
   if (!advice.empty()) line({{"  "}, {std::string(os::trim(advice))}});
+  if (!followers.empty()) folded(followers);
+  if (const auto& remedy = finding.remedy)
+    line({{"  fix: ", remedy->verified ? Tone::good : Tone::doubtful}, {remedy->text}});
   if (!finding.again.empty()) line({{"  again: ", Tone::faint}, {finding.again}});
 }
 
 void TerminalText::evidence(const Evidence& evidence) {
-  for (const Finding& each : evidence.findings) {
-    finding(each);
+  for (std::size_t i = 0; i < evidence.findings.size(); ++i) {
+    if (is_folded(evidence.findings, i)) continue;
+    finding(evidence.findings[i], followers_of(evidence.findings, i));
     line();
   }
   remarks({"error: ", Tone::bad}, evidence.errors);

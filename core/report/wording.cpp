@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "findings/culprit.hpp"
+#include "findings/stacks.hpp"
 #include "findings/wording.hpp"
 #include "support/os/text.hpp"
 
@@ -27,9 +29,11 @@ std::vector<std::string> scenario_totals(const Result& result) {
 
 std::vector<std::string> program_totals(const Result& result) {
   if (result.runs.empty()) return {"the program was not run"};
-  const auto errors =
-      std::count_if(result.findings.begin(), result.findings.end(),
-                    [](const Finding& finding) { return finding.severity == Severity::error; });
+  std::size_t errors = 0, warnings = 0, folded = 0;
+  for (std::size_t i = 0; i < result.findings.size(); ++i)
+    ++(is_folded(result.findings, i)                    ? folded
+       : result.findings[i].severity == Severity::error ? errors
+                                                        : warnings);
   std::uint64_t launches = 0;
   std::uint64_t failed = 0;
   for (const RunResult& run : result.runs) {
@@ -37,14 +41,21 @@ std::vector<std::string> program_totals(const Result& result) {
     failed += run.failed ? 1 : 0;
   }
   std::vector<std::string> totals{os::counted(errors, "error", "errors"),
-                                  os::counted(result.findings.size() - errors, "warning", "warnings"),
-                                  os::counted(launches, "launch", "launches")};
+                                  os::counted(warnings, "warning", "warnings")};
+  if (folded != 0) totals.push_back(os::counted(folded, "finding that follows", "findings that follow"));
+  totals.push_back(os::counted(launches, "launch", "launches"));
   if (result.runs.size() > 1) {
     totals.push_back(fmt::format("the program failed in {} of {} runs", failed, result.runs.size()));
   } else if (const int status = result.runs[0].exit_status.value_or(0); status != 0) {
     totals.push_back(fmt::format("the program exited with status {}", status));
   }
   return totals;
+}
+
+/// As in a launch: "64", or "(16,16)".
+std::string extent_text(const std::array<std::uint32_t, 3>& extent) {
+  if (extent[2] > 1) return fmt::format("({},{},{})", extent[0], extent[1], extent[2]);
+  return extent[1] > 1 ? fmt::format("({},{})", extent[0], extent[1]) : std::to_string(extent[0]);
 }
 
 }  // namespace
@@ -145,15 +156,56 @@ std::string headline_of(const Finding& finding) {
 
 std::string actor_text(const Location& location) {
   std::string text = location.actor.empty() ? "" : "by " + location.actor;
-  if (location.kernel.empty()) return text;
-  if (text.empty()) return "of " + location.kernel;
-  return findings::act_of(location) == Act::launch ? fmt::format("of {} {}", location.kernel, text)
-                                                   : text + " in " + location.kernel;
+  std::string kernel = location.kernel;
+  if (!kernel.empty()) {
+    if (const auto& shape = location.shape)
+      kernel += fmt::format("<<<{}, {}>>>", extent_text(shape->grid), extent_text(shape->block));
+    text = text.empty()                                ? "of " + kernel
+           : findings::act_of(location) == Act::launch ? fmt::format("of {} {}", kernel, text)
+                                                       : text + " in " + kernel;
+  }
+  return location.stream.empty() ? text : text + " on " + location.stream;
 }
 
 std::string line_text(const Location& location) {
-  if (location.file.empty()) return "(no line)";
-  return fmt::format("{}:{}", location.file.substr(location.file.rfind('/') + 1), location.line);
+  return line_text(StackFrame{location.file, location.line});
+}
+
+std::string line_text(const StackFrame& frame) {
+  return frame.file.empty() ? "(no line)" : findings::name_line(frame.file, frame.line);
+}
+
+std::string caller_text(const StackFrame& caller) {
+  return caller.function.empty() ? "called from" : "called from " + caller.function;
+}
+
+bool is_folded(const std::vector<Finding>& findings, std::size_t index) {
+  const std::optional<std::uint32_t> cause = findings[index].follows;
+  return cause && *cause < index && !findings[*cause].follows;
+}
+
+std::vector<const Finding*> followers_of(const std::vector<Finding>& findings, std::size_t cause) {
+  std::vector<const Finding*> followers;
+  for (std::size_t i = cause + 1; i < findings.size(); ++i)
+    if (findings[i].follows == cause && is_folded(findings, i)) followers.push_back(&findings[i]);
+  return followers;
+}
+
+std::string followers_text(std::size_t count) {
+  return os::counted(count, "more finding has", "more findings have") + " this cause";
+}
+
+std::string inserted_line(const SourceEdit& edit, std::span<const SourceFile> sources) {
+  if (edit.code.empty() || edit.place == EditPlace::at || edit.file.empty() || edit.line == 0) return "";
+  const std::string_view line = findings::quoted_text(sources, edit.file, edit.line);
+  std::size_t indent = std::min(line.find_first_not_of(' '), line.size());
+  // After a line that opens a block, or before one that closes it, the statement is inside.
+  const bool is_after = edit.place == EditPlace::after;
+  if (is_after ? os::trim(line).ends_with('{') : os::trim(line).starts_with('}')) {
+    const std::string_view inner = findings::quoted_text(sources, edit.file, edit.line + (is_after ? 1 : -1));
+    indent = std::max(indent, std::min(inner.find_first_not_of(' '), inner.size()));
+  }
+  return std::string(indent, ' ') + edit.code;
 }
 
 std::vector<std::string> totals_of(const Result& result) {

@@ -1,6 +1,7 @@
 // What every format says in the same words.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "heisen/result.hpp"
@@ -35,10 +36,23 @@ std::string role_text(std::optional<Kind> bug);
 std::string title_of(const ScenarioResult& scenario);
 /// "global-race on bins[17] (4 bytes)".
 std::string headline_of(const Finding& finding);
-/// "by block 0, thread 5 in count_plain"; may be empty.
+/// "by block 0, thread 5 in count_plain<<<8, 64>>>", and the stream if it has one; may be empty.
 std::string actor_text(const Location& location);
 /// "lost_update.cu:3" or "(no line)".
 std::string line_text(const Location& location);
+std::string line_text(const StackFrame& frame);
+/// "called from main".
+std::string caller_text(const StackFrame& caller);
+
+/// Those that follow from `findings[cause]`.
+std::vector<const Finding*> followers_of(const std::vector<Finding>& findings, std::size_t cause);
+/// Whether it is among the followers of another, and so has no place of its own.
+bool is_folded(const std::vector<Finding>& findings, std::size_t index);
+/// "4 more findings have this cause".
+std::string followers_text(std::size_t count);
+
+/// An edit's statement, indented like its line; empty for an edit that inserts none.
+std::string inserted_line(const SourceEdit& edit, std::span<const SourceFile> sources);
 
 /// "2 errors", "0 warnings", "5 launches"; or the count of each outcome.
 std::vector<std::string> totals_of(const Result& result);

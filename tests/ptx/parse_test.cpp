@@ -3,6 +3,7 @@
 #include <bit>
 #include <random>
 
+#include "ptx/inlined_functions.hpp"
 #include "ptx/module.hpp"
 #include "ptx/sample.hpp"
 #include "ptx/source_map.hpp"
@@ -65,6 +66,18 @@ TEST_CASE("frames follow inlined_at") {
   const Module module = parse(sample_ptx);
   const std::vector<Position> expected{{2, 30, 7}, {2, 20, 5}, {1, 10, 3}};
   CHECK(frames_of(module, std::get<Function>(module.items[7]), "mov") == expected);
+}
+
+TEST_CASE("inlined functions are named from the string section, however it is addressed") {
+  const Module module = parse(header + R"(.entry k() {
+    .loc 1 9 0
+    .loc 1 5 0, function_name second+1, inlined_at 1 9 0
+    .loc 1 3 0, function_name missing, inlined_at 1 5 0
+    .loc 1 2 0, function_name .debug_str, inlined_at 1 3 0
+    ret; }
+    .section .debug_str { first: .b8 97 .b8 98,0 second: .b8 99,100,0 })");
+  CHECK(inlined_functions(module, std::get<Function>(module.items[0]), 4) ==
+        std::vector<std::string>{"ab", "", "d"});
 }
 
 TEST_CASE("frames follow the DWARF tree of a debug build") {

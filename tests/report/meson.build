@@ -10,3 +10,13 @@ foreach name : ['formats', 'browser']
   test('report-' + name, find_program('python3'), args: ['-B', files(name + '_test.py')],
     env: {'RUNNER': runner.full_path()}, depends: runner, suite: 'cpu', timeout: 300)
 endforeach
+
+report_bugs = {}
+foreach name, flag : {'bugs': '-lineinfo', 'bugs-debug': '-G'}
+  report_bugs += {name: custom_target(input: 'bugs.cu', output: name,
+    command: [nvcc, nvcc_werror, '-arch=compute_75', '-g', flag, '-cudart=shared', '@INPUT@', '-o', '@OUTPUT@'])}
+endforeach
+test('report-messages', find_program('python3'), args: ['-B', files('messages_test.py')],
+  env: {'RUNNER': runner.full_path(), 'BUGS': report_bugs['bugs'].full_path(),
+    'BUGS_DEBUG': report_bugs['bugs-debug'].full_path()},
+  depends: [runner, report_bugs['bugs'], report_bugs['bugs-debug']], suite: 'cpu', timeout: 300)

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <tuple>
+#include <utility>
 
 #include "findings/advice/calls.hpp"
 
@@ -11,29 +11,33 @@ namespace heisen::common {
 
 std::vector<Diagnosis> diagnose_leaks(std::span<const LiveBuffer> buffers) {
   struct Lost {
+    Spot made;
     std::size_t count = 0, bytes = 0;
   };
   // Finding a line is slow, so equal stacks share it.
   std::map<decltype(findings::HostStack::frames), Spot> lines;
-  std::map<std::tuple<std::string, std::uint32_t, std::string>, Lost> by_line;
+  using Lines = std::vector<std::pair<std::string, std::uint32_t>>;
+  std::map<std::pair<Lines, std::string>, Lost> by_origin;
   for (const LiveBuffer& buffer : buffers) {
     const auto [line, is_new] = lines.try_emplace(buffer.stack.frames);
-    if (is_new) line->second = buffer.stack.user_line();
-    Lost& lost = by_line[{line->second.file, line->second.line, buffer.call}];
+    Spot& made = line->second;
+    if (is_new) made = buffer.stack.spot(Act::allocation);
+    Lines origin{{made.file, made.line}};
+    for (const StackFrame& caller : made.stack) origin.emplace_back(caller.file, caller.line);
+    Lost& lost = by_origin.try_emplace({origin, buffer.call}, Lost{made}).first->second;
     ++lost.count;
     lost.bytes += buffer.bytes;
   }
   std::vector<Diagnosis> leaks;
-  for (const auto& [place, lost] : by_line) {
-    const auto& [file, line, call] = place;
-    leaks.push_back(
-        {.kind = Kind::leak,
-         .message = fmt::format("of {} bytes in {} buffer{} from {}", lost.bytes, lost.count,
-                                lost.count == 1 ? "" : "s", call),
-         .advice = {CallAdvice::free_before_the_end},
-         .locations =
-             {{.file = file, .line = line, .act = Act::allocation, .actor = Actor::call, .call = call}},
-         .count = lost.count});
+  for (auto& [origin, lost] : by_origin) {
+    lost.made.actor = Actor::call;
+    lost.made.call = origin.second;
+    leaks.push_back({.kind = Kind::leak,
+                     .message = fmt::format("of {} bytes in {} buffer{} from {}", lost.bytes, lost.count,
+                                            lost.count == 1 ? "" : "s", lost.made.call),
+                     .advice = {CallAdvice::free_before_the_end},
+                     .locations = {lost.made},
+                     .count = lost.count});
   }
   return leaks;
 }

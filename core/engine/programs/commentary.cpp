@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "findings/finding_log.hpp"
 #include "report/terminal_text.hpp"
+#include "support/os/terminal.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::programs {
@@ -25,10 +25,8 @@ os::Clock::time_point first_look(flags::When when, bool on_terminal) {
 }  // namespace
 
 std::string terminal_for_progress(const flags::Choices& choices) {
-  const char* kind = std::getenv("TERM");
-  const char* name = isatty(STDERR_FILENO) != 0 ? ttyname(STDERR_FILENO) : nullptr;
-  const bool is_dumb = kind != nullptr && std::string_view(kind) == "dumb";
-  return name == nullptr || is_dumb || choices.progress == flags::When::never ? "" : name;
+  const char* name = os::is_capable_terminal(STDERR_FILENO) ? ttyname(STDERR_FILENO) : nullptr;
+  return name == nullptr || choices.progress == flags::When::never ? "" : name;
 }
 
 std::string explain_stop(const protocol::LaunchProgress& latest, const protocol::BackendSettings& settings) {
@@ -61,12 +59,13 @@ void Commentary::follow(const protocol::CheckFolder& folder) {
   for (const protocol::BackendReport& process : folder.reports())
     findings::merge(news, {.findings = protocol::evidence_of(process).findings});
   std::erase_if(news.findings, [&](const Finding& finding) {
-    return !m_printed.insert(findings::identity_of(finding)).second;
+    return finding.follows || !m_printed.insert(findings::identity_of(finding)).second;
   });
   if (!news.findings.empty()) m_prepare(news);
   findings::sift(news, m_criteria);
-  report::TerminalText out(false);
+  report::TerminalText out(false, news.sources);
   for (Finding& finding : news.findings) {
+    if (finding.follows) continue;
     finding.count = 1;
     out.line({{"heisenlab: still running, and has found:"}});
     out.finding(finding);

@@ -9,6 +9,7 @@
 
 #include "engine/launch/backend.hpp"
 #include "engine/launch/process_tree.hpp"
+#include "findings/named_lines.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::programs {
@@ -118,7 +119,8 @@ void CompiledSource::restore_paths(Evidence& evidence) const {
   for (Finding& finding : evidence.findings) {
     restore_paths(finding.message);
     restore_paths(finding.advice);
-    for (Location& location : finding.locations) restore_paths(location.file);
+    if (finding.remedy) restore_paths(finding.remedy->text);
+    findings::for_each_named_line(finding, [&](std::string& file, std::uint32_t) { restore_paths(file); });
   }
   for (std::string& gap : evidence.gaps) restore_paths(gap);
   for (std::string& error : evidence.errors) restore_paths(error);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/shards/parts.hpp"
+#include "findings/follows.hpp"
 #include "findings/program_verdict.hpp"
 #include "findings/scenario_verdict.hpp"
 #include "findings/sources.hpp"
@@ -50,7 +51,7 @@ Result sum_of(const std::vector<Part>& parts) {
     interrupted |= part.record.interrupted;
   }
   total.device = os::join(devices, ", ");
-  join_output_findings(total);
+  findings::keeping_links(total.findings, [&] { join_output_findings(total); });
   return total;
 }
 

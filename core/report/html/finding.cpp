@@ -1,7 +1,9 @@
 // A finding in its source. Its locations are numbered, and the numbers recur beside the lines.
 #include <algorithm>
 
+#include "findings/culprit.hpp"
 #include "findings/sources.hpp"
+#include "findings/wording.hpp"
 #include "report/html/parts.hpp"
 #include "support/os/text.hpp"
 
@@ -16,27 +18,56 @@ Markup locations_list(const Finding& finding) {
   Markup items;
   for (std::size_t i = 0; i < finding.locations.size(); ++i) {
     const Location& location = finding.locations[i];
-    items.add(R"(<li>{}<span><b>{}</b> {} <span class="faint where">{}</span></span></li>)", marker(i),
-              location.role, actor_text(location), line_text(location));
+    Markup callers;
+    for (const StackFrame& caller : location.stack) {
+      callers.add(R"(<span class="caller faint">{} <span class="where">{}</span></span>)",
+                  caller_text(caller), line_text(caller));
+    }
+    items.add(R"(<li>{}<span><b>{}</b> {} <span class="faint where">{}</span>{}</span></li>)", marker(i),
+              location.role, actor_text(location), line_text(location), callers);
   }
   return items.empty() ? items : Markup("<ol class=\"locations\">{}</ol>\n", items);
 }
 
-/// The lines of `file` to show. A result that lacks the source may still have the locations' own text.
-std::vector<QuotedLine> excerpt(const Finding& finding, const std::string& file, const SourceFile* source) {
-  std::vector<SourceFile> lines;
+/// A line that a listing shows, and why.
+struct Landmark {
+  std::string file{};
+  std::uint32_t line = 0;
+  std::optional<std::size_t> location{};  ///< Whose marker it bears.
+  bool is_bug = false;                    ///< And not only its setting.
+  bool has_context = false;
+  std::string text{};  ///< For a result that lacks the source.
+};
+
+std::vector<Landmark> landmarks_of(const Finding& finding, const Result& result) {
+  std::vector<Landmark> landmarks;
+  if (finding.remedy) {
+    for (const SourceEdit& edit : finding.remedy->edits)
+      landmarks.push_back({.file = edit.file, .line = edit.line, .has_context = true});
+  }
   for (std::size_t i = 0; i < finding.locations.size(); ++i) {
     const Location& location = finding.locations[i];
-    if (location.file != file) continue;
-    // The first two are the bug. The others are only its setting.
-    const std::int64_t reach = i < 2 ? findings::context_lines : 0;
+    const Act act = findings::act_of(location);
+    const bool is_bug = i < 2 && (i == 0 || (act != Act::launch && act != Act::allocation));
+    const StackFrame acting = findings::acting_line(location, result.sources);
+    const bool is_in_helper = acting.file != location.file || acting.line != location.line;
+    if (is_in_helper) landmarks.push_back({acting.file, acting.line, i, is_bug, is_bug});
+    landmarks.push_back({location.file, location.line, i, is_bug, is_bug && !is_in_helper, location.text});
+  }
+  return landmarks;
+}
+
+std::vector<QuotedLine> excerpt(const std::vector<Landmark>& landmarks, const SourceFile* source) {
+  std::vector<SourceFile> lines;
+  for (const Landmark& landmark : landmarks) {
+    const std::int64_t reach = landmark.has_context ? findings::context_lines : 0;
     SourceFile near;
     if (source != nullptr) {
       std::ranges::copy_if(source->lines, std::back_inserter(near.lines), [&](const QuotedLine& line) {
-        return std::abs(std::int64_t{line.line} - location.line) <= reach;
+        return std::abs(std::int64_t{line.line} - landmark.line) <= reach;
       });
     }
-    if (near.lines.empty() && !location.text.empty()) near.lines.push_back({location.line, location.text});
+    if (near.lines.empty() && !landmark.text.empty()) near.lines.push_back({landmark.line, landmark.text});
     findings::merge_sources(lines, {near});
   }
   return lines.front().lines;
@@ -51,9 +82,23 @@ Markup code_of(std::string_view text) {
   return Markup(R"({}<span class="faint">{}</span>)", text.substr(0, comment), text.substr(comment));
 }
 
-Markup listing(const Finding& finding, const std::string& file, const Result& result) {
+Markup insertions(const Finding& finding, const std::string& file, std::uint32_t line, EditPlace place,
+                  const Result& result) {
+  Markup rows;
+  if (!finding.remedy) return rows;
+  for (const SourceEdit& edit : finding.remedy->edits) {
+    const std::string text = inserted_line(edit, result.sources);
+    if (edit.file == file && edit.line == line && edit.place == place && !text.empty())
+      rows.add("<tr class=\"inserted\"><td></td><th>+</th><td><ins><code>{}</code></ins></td></tr>\n", text);
+  }
+  return rows;
+}
+
+Markup listing(const Finding& finding, std::vector<Landmark> landmarks, const std::string& file,
+               const Result& result) {
+  std::erase_if(landmarks, [&](const Landmark& landmark) { return landmark.file != file; });
   const SourceFile* source = findings::source_of(result, file);
-  const std::vector<QuotedLine> lines = excerpt(finding, file, source);
+  const std::vector<QuotedLine> lines = excerpt(landmarks, source);
   if (lines.empty()) return {};
   Markup rows;
   for (const QuotedLine& line : lines) {
@@ -61,13 +106,15 @@ Markup listing(const Finding& finding, const std::string& file, const Result& re
       rows.add(R"(<tr class="skip"><td colspan="3"></td></tr>)");
     Markup markers;
     std::string_view weight;
-    for (std::size_t i = 0; i < finding.locations.size(); ++i) {
-      if (finding.locations[i].file != file || finding.locations[i].line != line.line) continue;
-      markers += marker(i);
-      if (i < 2) weight = "culprit";
+    for (const Landmark& landmark : landmarks) {
+      if (landmark.line != line.line || !landmark.location) continue;
+      markers += marker(*landmark.location);
+      if (landmark.is_bug) weight = "culprit";
     }
+    rows += insertions(finding, file, line.line, EditPlace::before, result);
     rows.add("<tr class=\"{}\"><td>{}</td><th>{}</th><td><code>{}</code></td></tr>\n", weight, markers,
              line.line, code_of(line.text));
+    rows += insertions(finding, file, line.line, EditPlace::after, result);
   }
   return Markup(
       R"(<div class="listing"><div class="file">{}</div><div class="scroll" tabindex="0"><table>{}</table></div></div>)",
@@ -77,27 +124,40 @@ Markup listing(const Finding& finding, const std::string& file, const Result& re
 Markup listings(const Finding& finding, const Result& result) {
   Markup all;
   std::vector<std::string> files{""};
-  for (const Location& location : finding.locations) {
-    if (std::ranges::count(files, location.file) > 0) continue;
-    files.push_back(location.file);
-    all += listing(finding, location.file, result);
+  const std::vector<Landmark> landmarks = landmarks_of(finding, result);
+  for (const Landmark& landmark : landmarks) {
+    if (std::ranges::count(files, landmark.file) > 0) continue;
+    files.push_back(landmark.file);
+    all += listing(finding, landmarks, landmark.file, result);
   }
   return all;
 }
 
-Markup finding_card(const Finding& finding, bool unfolded, const Result& result) {
-  Markup body(R"(<div class="evidence">{}<div>{}{}</div></div>{})",
-              threads_picture(finding, result.backend == "cpu"), locations_list(finding),
+Markup remedy_note(const Finding& finding) {
+  if (!finding.remedy) return {};
+  const bool verified = finding.remedy->verified;
+  return Markup(R"(<p class="remedy {}"><b>{}</b> {}</p>)", class_of(verified ? Tone::good : Tone::doubtful),
+                verified ? "Verified fix:" : "Fix:", finding.remedy->text);
+}
+
+Markup finding_card(const Finding& finding, const std::vector<const Finding*>& followers, bool unfolded,
+                    const Result& result) {
+  Markup body(R"(<div class="evidence">{}<div>{}{}</div></div>{}{})",
+              threads_picture(finding, result.backend == "cpu", result.sources), locations_list(finding),
               finding.advice.empty() ? Markup() : Markup("<p class=\"advice\">{}</p>", finding.advice),
-              listings(finding, result));
+              remedy_note(finding), listings(finding, result));
   if (!finding.again.empty())
     body.add(R"(<div class="again"><span>Again</span><code>{}</code></div>)", finding.again);
+  if (!followers.empty()) {
+    body.add("<h4>{}</h4>", followers_text(followers.size()));
+    for (const Finding* follower : followers) body += finding_card(*follower, {}, false, result);
+  }
   return Markup(
       R"(<details class="finding"{}><summary><span>{} <b>{}</b> {} <span class="faint">{}{}</span></span></summary>)"
       "<div class=\"body\">{}</div></details>\n",
       unfolded ? " open" : "", badge(to_string(finding.severity), tone_of(finding.severity)),
       to_string(finding.kind), finding.message,
-      finding.locations.empty() ? "" : line_text(finding.locations.front()),
+      finding.locations.empty() ? "" : line_text(findings::culprit_of(finding, result.sources)),
       finding.count > 1 ? fmt::format("{}seen {} times", finding.locations.empty() ? "" : " · ",
                                       os::with_commas(finding.count))
                         : "",
@@ -121,8 +181,11 @@ Markup remarks_list(const Evidence& evidence) {
 Markup findings_list(const Evidence& evidence, const Result& result) {
   const std::size_t unfolded = &evidence == &result ? most_unfolded : 1;
   Markup cards;
-  for (std::size_t i = 0; i < evidence.findings.size(); ++i)
-    cards += finding_card(evidence.findings[i], i < unfolded, result);
+  for (std::size_t i = 0, shown = 0; i < evidence.findings.size(); ++i) {
+    if (!is_folded(evidence.findings, i))
+      cards +=
+          finding_card(evidence.findings[i], followers_of(evidence.findings, i), shown++ < unfolded, result);
+  }
   return cards;
 }
 

@@ -19,7 +19,7 @@ Markup findings_list(const Evidence& evidence, const Result& result);
 
 /// The two sides of a race or of a split barrier, and the barriers around them. Empty for other findings.
 /// A GPU does not count barriers.
-Markup threads_picture(const Finding& finding, bool barriers_counted);
+Markup threads_picture(const Finding& finding, bool barriers_counted, std::span<const SourceFile> sources);
 
 /// One scenario, at one setting or at all those of a sweep.
 Markup scenario_section(Settings settings, std::size_t number, const Result& result);

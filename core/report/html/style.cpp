@@ -106,6 +106,9 @@ svg .end { text-anchor: end; }
 .locations + .advice { margin-top: .8rem; padding-left: .8rem; border-left: 3px solid var(--fixed); }
 .evidence > div { flex: 1; min-width: 0; max-width: 100%; }
 .locations li { display: flex; gap: .4rem; align-items: baseline; margin-bottom: .2rem; }
+.caller { display: block; padding-left: 1rem; font-size: .88rem; }
+.remedy { margin: .8rem 0 0; padding: .5rem .8rem; border-left: 3px solid var(--tone); border-radius: 6px; background: var(--wash); }
+.remedy b { color: var(--tone); }
 .side1 { --side: var(--side1); }
 .side2 { --side: var(--side2); }
 .marker { display: inline-block; flex: none; min-width: 1.15rem; margin-right: 2px; border-radius: 1rem; background: var(--side, var(--faint)); color: var(--card); font-size: .72rem; font-weight: 700; line-height: 1.15rem; text-align: center; }
@@ -117,6 +120,8 @@ svg .end { text-anchor: end; }
 .listing td:last-child { width: 100%; padding-right: .7rem; }
 .listing th { padding: 0 .3rem; color: var(--faint); font: .78rem var(--mono); text-align: right; user-select: none; }
 .culprit { background: var(--bad-wash); }
+.inserted { background: var(--good-wash); }
+.listing .inserted th, .inserted ins { color: var(--good); font-weight: 700; text-decoration: none; }
 .listing .skip td { height: .7rem; background: linear-gradient(var(--rule), var(--rule)) center / 100% 1px no-repeat; }
 .again { display: flex; gap: .7rem; align-items: baseline; margin-top: .8rem; padding: .45rem .7rem; border-radius: 6px; background: var(--sunk); }
 .again span { flex: none; color: var(--faint); font-size: .8rem; }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "findings/culprit.hpp"
 #include "findings/wording.hpp"
 #include "report/html/parts.hpp"
 #include "support/os/text.hpp"
@@ -63,12 +64,12 @@ Markup last_barrier(const Finding& finding, const ThreadPlace& place, int from_x
       (from_x + to_x) / 2, barrier_y - 9, last_barrier_text(finding, place));
 }
 
-Markup event(const Location& side, std::size_t lane, int top) {
+Markup event(const Location& side, std::uint32_t line, std::size_t lane, int top) {
   return Markup(R"(<g class="event side{0}"><rect x="{1}" y="{2}" width="112" height="{3}" rx="7"/>)"
                 R"(<text class="strong" x="{4}" y="{5}">{6}</text><text x="{4}" y="{7}">{8}</text></g>)",
                 lane + 1, lane_x[lane] - 56, top, event_height, lane_x[lane], top + 18,
                 clipped(side.role, 13), top + 34,
-                side.file.empty() ? "no line" : fmt::format("line {}", side.line));
+                side.file.empty() ? "no line" : fmt::format("line {}", line));
 }
 
 std::string_view caption_of(const Finding& finding, bool one_block, bool barriers_counted) {
@@ -87,7 +88,7 @@ std::string_view caption_of(const Finding& finding, bool one_block, bool barrier
 
 }  // namespace
 
-Markup threads_picture(const Finding& finding, bool barriers_counted) {
+Markup threads_picture(const Finding& finding, bool barriers_counted, std::span<const SourceFile> sources) {
   if (finding.locations.size() < 2) return {};
   const std::span<const Location, 2> sides(finding.locations.data(), 2);
   const bool split_barrier = finding.kind == Kind::barrier_divergence &&
@@ -112,7 +113,8 @@ Markup threads_picture(const Finding& finding, bool barriers_counted) {
       R"(<text class="verdict" x="{3}" y="{6}">{7}</text>)",
       lane_x[0], lane_x[1], level, middle_x, level + 5, split_barrier ? "≠" : "!",
       event_y + event_height + 24, split_barrier ? "not the same barrier" : "in either order");
-  for (std::size_t lane = 0; lane < 2; ++lane) marks += event(sides[lane], lane, event_y);
+  for (std::size_t lane = 0; lane < 2; ++lane)
+    marks += event(sides[lane], findings::acting_line(sides[lane], sources).line, lane, event_y);
   const std::string_view caption = caption_of(finding, one_block, barriers_counted);
   return Markup(R"(<figure class="threads"><svg viewBox="0 0 360 208" role="img"><title>{0}</title>{1}</svg>)"
                 "<figcaption>{0}</figcaption></figure>\n",

@@ -9,6 +9,7 @@
 #include "findings/advice/calls.hpp"
 #include "findings/advice/values.hpp"
 #include "findings/source_names.hpp"
+#include "findings/stacks.hpp"
 
 namespace heisen::context {
 namespace {
@@ -234,11 +235,9 @@ std::string Allocations::label(const cpu::AllocationInfo& info) {
   Allocation* allocation = starting_at(info.address);
   if (allocation == nullptr) return info.kind == MemoryKind::heap ? "a block of the device heap" : "a buffer";
   if (allocation->label.empty()) {
-    const Spot made = allocation->made_by.stack.user_line();
-    allocation->label = made.file.empty()
-                            ? fmt::format("a buffer from {}", allocation->made_by.name)
-                            : fmt::format("the buffer allocated at {}:{}",
-                                          made.file.substr(made.file.rfind('/') + 1), made.line);
+    const Spot made = allocation->made_by.spot(Act::allocation);
+    allocation->label = made.file.empty() ? fmt::format("a buffer from {}", allocation->made_by.name)
+                                          : "the buffer allocated at " + findings::name_origin(made);
   }
   return allocation->label;
 }

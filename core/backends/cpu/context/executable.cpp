@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "backends/cpu/detectors/stream_names.hpp"
+
 namespace heisen::context {
 namespace {
 
@@ -141,7 +143,8 @@ class Executable::Launch {
   }
 
   std::uint64_t next_queue() {
-    if (m_queues_used == m_queues.size()) m_queues.push_back(m_work_queue.new_queue());
+    if (m_queues_used == m_queues.size())
+      m_queues.push_back(note_queue(m_work_queue.new_queue(), detectors::QueueUse::graph_branch));
     return m_queues[m_queues_used++];
   }
 

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "backends/cpu/device/code/users_lines.hpp"
 #include "backends/cpu/device/device.hpp"
 #include "findings/source_names.hpp"
 
@@ -17,15 +18,6 @@ constexpr auto beat_period = 200ms, quiet_spell = 1000ms;
 /// So many counts of launches are written at once, and later ones with the beats' period.
 constexpr std::uint64_t prompt_counts = 256;
 
-std::string users_line(const cpu::Site& site) {
-  if (site.op == nullptr) return "";
-  for (const cpu::CodeLine& line : site.lines()) {
-    if (line.line != 0 && !findings::is_library_file(*line.file))
-      return fmt::format("{}:{}", line.file->substr(line.file->rfind('/') + 1), line.line);
-  }
-  return "";
-}
-
 }  // namespace
 
 void Heartbeat::beat(const cpu::Activity& activity) {
@@ -33,9 +25,9 @@ void Heartbeat::beat(const cpu::Activity& activity) {
   if (m_first_beat == Clock::time_point()) m_next_beat = (m_first_beat = now) + beat_period / 4;
   if (now < m_next_beat) return;
   m_next_beat = now + beat_period;
-  m_journal.totals.latest = {activity.number,
-                             findings::short_name(cpu::Device::describe(*activity.launch->kernel).name),
-                             users_line(activity.site), activity.blocks_ended, activity.block_count};
+  m_journal.totals.latest = {
+      activity.number, findings::short_name(cpu::Device::describe(*activity.launch->kernel).name),
+      cpu::name_users_line(activity.site), activity.blocks_ended, activity.block_count};
   m_journal.flush();
   if (m_settings.terminal.empty() || now - m_first_beat < quiet_spell) return;
   // Drawn from where the cursor is, with no wrapping, and the cursor put back.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/detectors/stream_names.hpp"
+
 namespace heisen::context {
 namespace {
 
@@ -32,7 +34,7 @@ Streams::Streams(WorkQueue& work_queue, GraphTable& graphs)
     : m_work_queue(work_queue), m_graphs(graphs), m_legacy{.queue = work_queue.new_queue()} {}
 
 StreamId Streams::create(bool is_blocking, int priority) {
-  return m_streams.add({.queue = m_work_queue.new_queue(),
+  return m_streams.add({.queue = note_queue(m_work_queue.new_queue(), detectors::QueueUse::created_stream),
                         .is_blocking = is_blocking,
                         .priority = std::clamp(priority, greatest_priority, least_priority)});
 }
@@ -40,7 +42,10 @@ StreamId Streams::create(bool is_blocking, int priority) {
 Stream& Streams::at(StreamId handle) {
   if (handle == StreamId::legacy) return m_legacy;
   if (handle != StreamId::per_thread) return m_streams.at(handle);
-  if (m_streams.find(own_stream) == nullptr) own_stream = create(true, least_priority);
+  if (m_streams.find(own_stream) == nullptr) {
+    own_stream = create(true, least_priority);
+    note_queue(m_streams.at(own_stream).queue, detectors::QueueUse::threads_own_stream);
+  }
   return m_streams.at(own_stream);
 }
 

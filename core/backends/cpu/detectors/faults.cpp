@@ -5,6 +5,8 @@
 #include "backends/cpu/detectors/wording.hpp"
 #include "backends/cpu/device/memory/layout.hpp"
 #include "findings/advice/faults.hpp"
+#include "findings/finding_log.hpp"
+#include "findings/follows.hpp"
 #include "findings/wording.hpp"
 
 namespace heisen::detectors {
@@ -92,12 +94,6 @@ void describe_wrong_space(const cpu::Fault& fault, Diagnosis& finding) {
                     : op.code == cpu::Code::atomic && region.space == cpu::Space::local
                         ? FaultAdvice::atomic_needs_common_memory
                         : FaultAdvice::match_address_space};
-}
-
-/// A vector access is counted in its elements.
-std::size_t element_bytes(const cpu::Fault& fault) {
-  const cpu::Op& op = fault.step.op;
-  return fault.bytes == op.access_bytes() ? op.element_bytes : fault.bytes;
 }
 
 void describe_overrun(const cpu::Fault& fault, Diagnosis& finding) {
@@ -216,6 +212,8 @@ void FaultDetector::note_expectation(const cpu::Access& access) {
 }
 
 void FaultDetector::fault(const cpu::Fault& fault) {
+  Overruns& overruns = m_overruns[&fault.step.grid()];
+  std::optional<Diagnosis> without_cause;
   m_sightings.sight(
       {kind_of(fault.cause),
        fault.cause == Cause::too_many_launches ? Severity::warning : Severity::error,
@@ -238,8 +236,28 @@ void FaultDetector::fault(const cpu::Fault& fault) {
           add_context(finding, locate_origin(*allocation->freed, Act::free));
         add_context(finding, locate_launch(fault.step.grid().task));
         if (allocation != nullptr) add_allocation(finding, *allocation);
+        if (const Spot* cause = overruns.cause_of(fault)) {
+          findings::add_cause_clue(finding, *cause);
+        } else {
+          without_cause = finding;
+        }
         return true;
       });
+  overruns.add(fault, without_cause ? &*without_cause : nullptr);
+}
+
+void FaultDetector::grid_ended(const cpu::Grid& grid) {
+  const auto overruns = m_overruns.extract(&grid);
+  if (overruns.empty()) return;
+  for (Diagnosis& effect : overruns.mapped().conclude(grid)) {
+    // A greater reach makes this the finding's example, and it is no further sighting.
+    effect.count = 0;
+    const std::uint64_t which = std::hash<std::string>()(findings::identity_of(findings::word(effect)));
+    m_sightings.sight({.kind = effect.kind, .detail = which, .reach = 1}, [&](Diagnosis& finding) {
+      finding = std::move(effect);
+      return true;
+    });
+  }
 }
 
 void FaultDetector::task_uses_freed(cpu::Task& task, const cpu::Allocation& allocation) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "backends/cpu/detectors/detector.hpp"
+#include "backends/cpu/detectors/overruns.hpp"
 
 namespace heisen::detectors {
 
@@ -12,6 +14,11 @@ class FaultDetector final : public Detector {
   using Detector::Detector;
 
   void fault(const cpu::Fault& fault) override;
+  /// A launch that was halted never ended, and may have had this address.
+  void grid_started(cpu::Grid& grid, const cpu::GlobalMemory& /*memory*/) override {
+    m_overruns.erase(&grid);
+  }
+  void grid_ended(const cpu::Grid& grid) override;
   void task_uses_freed(cpu::Task& task, const cpu::Allocation& allocation) override;
   void task_fault(cpu::Task& task, const cpu::TaskFault& fault) override;  // In task_faults.cpp.
   void freed_twice(const cpu::Allocation& allocation, const cpu::HostCall& call) override;
@@ -25,6 +32,7 @@ class FaultDetector final : public Detector {
 
   /// For each mbarrier's address, the last instruction that made it expect bytes.
   std::unordered_map<cpu::Address, cpu::Site> m_expectations;
+  std::map<const cpu::Grid*, Overruns> m_overruns;
 };
 
 }  // namespace heisen::detectors

@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "backends/cpu/detectors/inline_assembly.hpp"
+#include "backends/cpu/device/code/users_lines.hpp"
+#include "findings/follows.hpp"
 #include "findings/source_names.hpp"
+#include "findings/stacks.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::detectors {
@@ -33,19 +36,20 @@ std::vector<findings::Frame> frames_of(const cpu::Site& site) {
 }
 
 Spot locate_site(const cpu::Site& site, const cpu::Task* launch, Act act) {
-  const std::vector<cpu::CodeLine> lines = site.lines();
-  auto line = std::ranges::find_if(lines, [](const cpu::CodeLine& frame) {
-    return frame.line != 0 && !findings::is_library_file(*frame.file);
-  });
   Spot location;
-  if (line == lines.end() && launch != nullptr && launch->is_launched_by_thread()) {
+  cpu::CodeLine line = cpu::users_line(site);
+  if (line.file == nullptr && launch != nullptr && launch->is_launched_by_thread()) {
     location = locate_site(launch->nesting->site, nullptr, act);
-  } else if (line == lines.end() && !lines.empty()) {
-    if (launch != nullptr) location = launch->submission.call.stack.user_line();
-    if (location.file.empty()) line = lines.begin();
+  } else if (line.file == nullptr && !site.lines().empty()) {
+    if (launch != nullptr) location = launch->submission.call.stack.spot(act);
+    location.actor = Actor::unknown;
+    if (location.file.empty()) line = site.lines().front();
   }
-  if (line != lines.end())
-    location = {.file = *line->file, .line = line_of_statement(*line->file, line->line)};
+  if (line.file != nullptr) {
+    location = {.file = *line.file,
+                .line = line_of_statement(*line.file, line.line),
+                .stack = cpu::users_callers(site)};
+  }
   location.act = act;
   location.kernel = findings::short_name(site.kernel());
   return location;
@@ -96,8 +100,10 @@ void add_context(Diagnosis& finding, Spot location) {
 
 void add_allocation(Diagnosis& finding, const cpu::Region& region) {
   const cpu::Allocation* allocation = cpu::as_allocation(region);
-  if (allocation != nullptr && allocation->name.empty())
-    add_context(finding, locate_origin(allocation->made, Act::allocation));
+  const bool is_nameless = allocation != nullptr && allocation->name.empty();
+  Spot made = is_nameless ? locate_origin(allocation->made, Act::allocation) : Spot{};
+  if (made.file.empty()) findings::add_memory_clue(finding, name_region(region));
+  add_context(finding, std::move(made));
 }
 
 std::string name_region(const cpu::Region& region) {
@@ -115,7 +121,7 @@ std::string name_region(const cpu::Region& region) {
                                                                     : "buffer";
   const Spot made = locate_origin(allocation->made, Act::none);
   if (made.file.empty()) return fmt::format("a {} of {}", noun, count_of(region.bytes, "byte"));
-  return fmt::format("the {} from {}:{}", noun, made.file.substr(made.file.rfind('/') + 1), made.line);
+  return fmt::format("the {} from {}", noun, findings::name_origin(made));
 }
 
 std::string name_element(const std::string& region_name, std::int64_t offset, std::size_t element_bytes) {

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "findings/advice/faults.hpp"
 #include "findings/advice/gpu.hpp"
 #include "findings/advice/races.hpp"
 #include "findings/benign.hpp"
 #include "findings/source_names.hpp"
+#include "findings/stacks.hpp"
 
 namespace heisen::gpu {
 namespace {
@@ -190,17 +192,20 @@ std::string BufferView::element(std::int64_t offset) const {
 }
 
 std::string BufferView::title() const {
-  const std::string file = allocation.file.substr(allocation.file.rfind('/') + 1);
   return fmt::format("the {}-byte allocation{}", bytes,
-                     file.empty() ? "" : fmt::format(" at {}:{}", file, allocation.line));
+                     allocation.file.empty() ? "" : " at " + findings::name_origin(allocation));
 }
 
 Spot location_of(const RewrittenKernel& kernel, const Site& site) {
-  SiteLine source = site.user_line();
-  return {.file = std::move(source.file),
-          .line = source.line,
-          .act = site.act,
-          .kernel = findings::short_name(kernel.name)};
+  const SiteLine source = site.user_line();
+  Spot location{
+      .file = source.file, .line = source.line, .act = site.act, .kernel = findings::short_name(kernel.name)};
+  bool is_caller = false;
+  for (const SiteLine& frame : site.frames) {
+    if (!findings::is_library_file(frame.file) && std::exchange(is_caller, true))
+      location.stack.push_back({frame.file, frame.line});
+  }
+  return location;
 }
 
 std::vector<Diagnosis> diagnose(const RewrittenKernel& kernel, std::span<const Record> records,

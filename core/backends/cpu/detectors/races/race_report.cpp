@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/cpu/detectors/races/unused_reads.hpp"
+#include "backends/cpu/detectors/stream_names.hpp"
 #include "backends/cpu/detectors/wording.hpp"
 #include "findings/advice/races.hpp"
 #include "findings/benign.hpp"
@@ -286,6 +287,7 @@ void RaceReporter::found(const Race& race) {
                           : fmt::format("of {}, which nothing keeps within the memory's life", place);
     finding.advice = advise(kind, earlier, later, cause);
     finding.locations = {locate(earlier), locate(later)};
+    if (earlier.task != later.task) name_streams(finding, earlier.task, later.task);
     if (frees(earlier) || is_task<cpu::Acquire>(earlier))
       std::swap(finding.locations[0], finding.locations[1]);
     if (within_launch && key.reach != 2)

@@ -1,9 +1,7 @@
 #include "backends/cpu/device/schedule/rehearsal.hpp"
 
-#include <fmt/format.h>
-
+#include "backends/cpu/device/code/users_lines.hpp"
 #include "backends/cpu/device/schedule/dispatcher.hpp"
-#include "findings/source_names.hpp"
 
 namespace heisen::cpu {
 namespace {
@@ -16,11 +14,7 @@ class Rehearsal final : public Observer {
     problem = fault.cause == Fault::Cause::out_of_bounds ? "an out-of-bounds access"
               : fault.bytes != 0                         ? "an illegal access"
                                                          : "a device fault";
-    for (const CodeLine& line : fault.step.site().lines()) {
-      if (findings::is_library_file(*line.file)) continue;
-      *problem += fmt::format(" at {}:{}", line.file->substr(line.file->rfind('/') + 1), line.line);
-      break;
-    }
+    if (const std::string line = name_users_line(fault.step.site()); !line.empty()) *problem += " at " + line;
     throw Halted{Halt::illegal_address};
   }
   void unsupported(const Step& /*step*/, const std::string& what) override { problem = "reaching " + what; }
