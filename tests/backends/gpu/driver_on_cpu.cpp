@@ -205,6 +205,9 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) { return error(cuEventSynchr
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   return error(cuStreamWaitEvent(stream, event, flags));
 }
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+  return error(cuStreamCreate(stream, flags));
+}
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return error(cuStreamSynchronize(stream)); }
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
   return error(cuLaunchHostFunc(stream, function, data));

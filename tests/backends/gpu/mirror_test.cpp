@@ -59,6 +59,12 @@ TEST_CASE("the mirror reports each bug at its lines, once, and nothing of its fi
   }
 }
 
+TEST_CASE("the mirror names the streams of a race") {
+  CHECK(mirror_run("stream-race").findings.at(0).locations.at(0).stream.find("stream from mirrored.cu:") !=
+        std::string::npos);
+  CHECK(mirror_run("graph-race").findings.at(0).locations.at(0).stream == "a branch of a graph");
+}
+
 TEST_CASE("a correct program is clean, and what cannot be mirrored exactly is named") {
   for (const MirroredProgram& program : mirrored_programs) {
     INFO(std::string(program.name));

@@ -1,5 +1,6 @@
 // The driver's functions that order work or let the host learn of its end, for the mirror. Those that may
 // leave news for the provoker too are in interpose_streams.cpp.
+#include "backends/cpu/detectors/stream_names.hpp"
 #include "backends/gpu/interpose/session.hpp"
 
 namespace {
@@ -8,6 +9,14 @@ using heisen::gpu::Mirroring;
 using heisen::gpu::Session;
 using heisen::mirror::Call;
 using heisen::mirror::Mirror;
+
+/// So that a finding can name it by this line.
+CUresult created(CUresult result, const CUstream* stream) {
+  return Session::get().mirrored(result, [&](Mirroring& /*mirroring*/) {
+    heisen::detectors::note_queue(heisen::gpu::identify(*stream).id,
+                                  heisen::detectors::QueueUse::created_stream);
+  });
+}
 
 CUresult recorded(CUresult result, CUevent event, CUstream stream) {
   return Session::get().enqueued(result, "", stream, false, [&](Mirror& mirror, const Call& call) {
@@ -89,6 +98,14 @@ CUresult end_capture(CUresult (*real)(CUstream, CUgraph*), CUstream stream, CUgr
 
 ORDER_CALLS(, nullptr)
 ORDER_CALLS(_ptsz, CU_STREAM_PER_THREAD)
+
+INTERPOSE CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  return created(REAL(cuStreamCreate)(stream, flags), stream);
+}
+
+INTERPOSE CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
+  return created(REAL(cuStreamCreateWithPriority)(stream, flags, priority), stream);
+}
 
 INTERPOSE CUresult cuEventQuery(CUevent event) { return seen_to_end(REAL(cuEventQuery)(event), event); }
 

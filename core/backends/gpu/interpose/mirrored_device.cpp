@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 
+#include "backends/cpu/detectors/stream_names.hpp"
+
 namespace heisen::gpu {
 
 mirror::Stream identify(CUstream stream) {
@@ -10,7 +12,8 @@ mirror::Stream identify(CUstream stream) {
   if (stream == CU_STREAM_PER_THREAD) {
     static std::atomic<std::uint64_t> next = std::uint64_t{1} << 61;  // Beyond every handle.
     thread_local std::uint64_t own = 0;
-    return {own != 0 ? own : own = next++, true};
+    if (own == 0) own = detectors::note_queue(next++, detectors::QueueUse::threads_own_stream);
+    return {own, true};
   }
   unsigned flags = 0;
   REAL(cuStreamGetFlags)(stream, &flags);

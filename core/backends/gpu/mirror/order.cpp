@@ -1,6 +1,10 @@
 #include "backends/gpu/mirror/order.hpp"
 
+#include "backends/cpu/detectors/stream_names.hpp"
+
 namespace heisen::mirror {
+
+static_assert(Stream::legacy == detectors::legacy_queue);
 
 void Order::add_lasts(std::vector<cpu::Ticket>& after, bool only_blocking) {
   std::erase_if(m_lasts,
@@ -75,6 +79,10 @@ void Order::host_waited_for_all() {
   m_lasts.clear();
   m_tasks.acknowledge(nullptr);
   m_on_wait(m_tasks.oldest_unfinished_id());
+}
+
+Stream Order::new_branch() {
+  return {detectors::note_queue(m_next_branch++, detectors::QueueUse::graph_branch), false};
 }
 
 void Order::join(Stream branch, Stream stream) {

@@ -41,7 +41,7 @@ class Order {
   /// The stream's next work may wait for others, or signal them, through memory. Until the host has waited
   /// for that very stream, all work counts as running in the order of the calls.
   void entangle(Stream stream);
-  Stream new_branch() { return {m_next_branch++, false}; }
+  Stream new_branch();
   /// A graph's branch has ended in that stream, and passes its entanglement on.
   void join(Stream branch, Stream stream);
   bool is_entangled() const { return !m_entangled.empty(); }
