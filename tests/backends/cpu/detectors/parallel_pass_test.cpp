@@ -54,8 +54,9 @@ struct Run {
   bool is_clean() const { return protocol::read_records(records).findings.empty(); }
 };
 
-/// With no cores there is no pass. `in` holds its indices, and `out` starts unwritten.
-Run run(const std::string& body, unsigned cores, bool checks = true, bool will_acknowledge = true) {
+/// With no cores there is no pass. `in` holds its indices, and `out` starts unwritten unless it is `filled`.
+Run run(const std::string& body, unsigned cores, bool checks = true, bool will_acknowledge = true,
+        bool filled = false) {
   Run result;
   common::Journal journal;
   detectors::Checker checker(journal);
@@ -76,6 +77,7 @@ Run run(const std::string& body, unsigned cores, bool checks = true, bool will_a
   const std::array buffers{device.allocate(cpu::MemoryKind::device, bytes, {}),
                            device.allocate(cpu::MemoryKind::device, bytes, {})};
   device.enqueue({.work = cpu::Copy{buffers[0], cpu::address_of(indices.data()), bytes}});
+  if (filled) device.enqueue({.work = cpu::Fill{.to = buffers[1], .width = bytes, .value = 7}});
   cpu::Launch launch{
       device.find_kernel(device.load({ptx::parse(kernel_of(body))}), "k"), {blocks, 1, 1}, {threads, 1, 1}};
   launch.parameters.resize(sizeof buffers);
@@ -154,6 +156,15 @@ TEST_CASE("a launch with any bug is put back and runs just as it would have") {
     CHECK(ordinary == run(body, 1));
     CHECK(ordinary == run(body, 5));
   }
+}
+
+TEST_CASE("memory that was filled with one byte is put back too") {
+  const std::string body = "ld.global.u32 %value, [%out];\nadd.u32 %value, %value, 1;\n" + store +
+                           "@%last ld.global.u32 %value, [%in+260];\n";
+  const Run parallel = run(body, 3, true, true, true);
+  CHECK_FALSE(parallel.took_pass);
+  CHECK(parallel.out.front() == 0x07070708);
+  CHECK(parallel == run(body, 0, true, true, true));
 }
 
 TEST_CASE("with the checks off, a seed still gives one run on any number of cores") {

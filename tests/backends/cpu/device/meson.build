@@ -13,8 +13,8 @@ test('executor', executable('executor-test', 'executor_test.cpp',
     dependencies: [test_dep, heisen_dep], override_options: test_options, build_by_default: false),
   depends: [behaviour_programs, runner_parts], suite: 'cpu', timeout: 300)
 
-test('decoder', executable('decoder-test', 'decoder_test.cpp', dependencies: [test_dep, device_dep],
-  override_options: test_options, build_by_default: false), suite: 'host')
+test('decoder', executable('decoder-test', 'decoder_test.cpp', 'short_cuts_test.cpp',
+  dependencies: [test_dep, device_dep], override_options: test_options, build_by_default: false), suite: 'host')
 
 test('computations', executable('computation-test', 'computation_test.cpp',
     dependencies: [test_dep, device_dep], override_options: test_options, build_by_default: false), suite: 'host')

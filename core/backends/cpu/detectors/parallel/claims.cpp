@@ -30,6 +30,8 @@ constexpr std::uint32_t has_written = 1U << 31;
 
 struct alignas(64) Ledger::PageState {
   bool is_locked, is_saved;
+  bool was_uniform;  ///< As after a memset. It is then saved as just this byte.
+  std::byte filler;
 };
 
 /// Holds one page at a time.
@@ -42,7 +44,7 @@ class Ledger::PageLock {
 
   void hold(std::size_t offset, bool writes) {
     const std::size_t page = offset / claimed_page_bytes;
-    PageState* wanted = reinterpret_cast<PageState*>(m_ledger.m_pages.data()) + page;
+    PageState* wanted = &m_ledger.state_of(page);
     if (wanted == m_held) return;
     release();
     while (std::atomic_ref(wanted->is_locked).exchange(true, std::memory_order_acquire))
@@ -73,6 +75,10 @@ Ledger::Ledger(cpu::Allocation& memory, unsigned grain, std::uint64_t threads)
   m_before.expect_use(0, memory.bytes);
 }
 
+Ledger::PageState& Ledger::state_of(std::size_t page) const {
+  return reinterpret_cast<PageState*>(m_pages.data())[page];
+}
+
 std::size_t Ledger::bytes_in(std::size_t page) const {
   return std::min(claimed_page_bytes, m_memory.bytes - page * claimed_page_bytes);
 }
@@ -80,7 +86,11 @@ std::size_t Ledger::bytes_in(std::size_t page) const {
 // No thread can have written the page yet, or write it before the lock is free.
 void Ledger::save(std::size_t page) {
   const std::size_t start = page * claimed_page_bytes;
-  std::memcpy(m_before.data() + start, m_memory.data + start, bytes_in(page));
+  const std::byte* data = m_memory.data + start;
+  PageState& state = state_of(page);
+  state.filler = data[0];
+  state.was_uniform = std::memcmp(data, data + 1, bytes_in(page) - 1) == 0;
+  if (!state.was_uniform) std::memcpy(m_before.data() + start, data, bytes_in(page));
   const std::lock_guard lock(m_mutex);
   m_saved.push_back(page);
 }
@@ -130,7 +140,11 @@ bool Ledger::claim_for_nobody(const cpu::Span& read) {
 void Ledger::undo() {
   for (const std::size_t page : m_saved) {
     const std::size_t start = page * claimed_page_bytes;
-    std::memcpy(m_memory.data + start, m_before.data() + start, bytes_in(page));
+    if (const PageState& state = state_of(page); state.was_uniform) {
+      std::fill_n(m_memory.data + start, bytes_in(page), state.filler);
+    } else {
+      std::memcpy(m_memory.data + start, m_before.data() + start, bytes_in(page));
+    }
   }
 }
 

@@ -49,6 +49,7 @@ class Ledger {
   std::uint32_t* owners(std::size_t offset) const {
     return reinterpret_cast<std::uint32_t*>(m_owners.data()) + (offset >> m_shift);
   }
+  PageState& state_of(std::size_t page) const;
   std::size_t bytes_in(std::size_t page) const;
   void save(std::size_t page);
 

@@ -12,6 +12,7 @@
 #include "backends/cpu/device/code/polling_analysis.hpp"
 #include "backends/cpu/device/code/register_allocation.hpp"
 #include "backends/cpu/device/code/retry_loops.hpp"
+#include "backends/cpu/device/code/shared_runs.hpp"
 #include "backends/cpu/device/code/strong_accesses.hpp"
 #include "backends/cpu/device/code/waiting_loops.hpp"
 
@@ -138,6 +139,7 @@ void decode(Routine& routine, Program& program) {
       routine.ops, [](const Op& op) { return op.is_strong_read() && !op.discards_result; });
   routine.features.ties_blocks = ties_blocks(routine);
   allocate_registers(routine, registers);
+  mark_shared_runs(routine);
 }
 
 }  // namespace heisen::cpu

@@ -134,6 +134,23 @@ HEISEN_VECTORIZED Fit fit_lanes(const PerLane<Address>& addresses, LaneMask lane
   return {lanes, false};
 }
 
+/// Whether each of every eight lanes follows on from the one before. The offsets are the row plus `shift`.
+HEISEN_VECTORIZED bool lie_in_runs(const Address* row, Address shift, std::uint64_t bytes,
+                                   PerLane<std::uint64_t>& offsets) {
+  using Four [[gnu::vector_size(32), gnu::may_alias]] = std::uint64_t;
+  const Four low{0, bytes, 2 * bytes, 3 * bytes}, high = low + 4 * bytes;
+  const auto* from = reinterpret_cast<const Four*>(row);
+  auto* to = reinterpret_cast<Four*>(offsets.data());
+  Four gaps{};
+#pragma GCC unroll 4
+  for (unsigned half = 0; half < 8; half += 2) {
+    gaps |= (from[half] - row[4 * half] - low) | (from[half + 1] - row[4 * half] - high);
+    to[half] = from[half] + shift;
+    to[half + 1] = from[half + 1] + shift;
+  }
+  return (gaps[0] | gaps[1] | gaps[2] | gaps[3]) == 0;
+}
+
 /// As fit_lanes, where each lane has a base of its own.
 HEISEN_VECTORIZED Fit fit_stacks(const PerLane<Address>& addresses, LaneMask lanes, Address base,
                                  std::uint64_t last, std::uint32_t bytes, PerLane<std::uint64_t>& offsets) {
@@ -224,12 +241,58 @@ void point_at_stacks(const Warp& warp, const Frame& frame) {
     row[lane] = base_for(warp.stacks, lane) + frame.stack_offset;
 }
 
-Accesses::Accesses(Environment& environment, const Step& step, bool writes)
-    : m_environment(environment), m_step(step), m_writes(writes), m_remaining(step.lanes) {
-  compute_addresses(step, m_addresses);
+// The coalesced access to global memory, for which four lanes speak.
+[[gnu::always_inline]] inline Allocation* Accesses::find_runs(bool& contiguous) {
+  const Op& op = m_step.op;
+  if (m_remaining != all_lanes || op.source_bits(0) <= 32 ||
+      (op.space != Space::global && op.space != Space::generic))
+    return nullptr;
+  const unsigned bytes = op.access_bytes();
+  const Address* row = m_step.frame.wides(op.source(0));
+  const Address first = row[0] + static_cast<Address>(op.offset);
+  Allocation* allocation = row[7] - row[0] == 7 * bytes && first >= layout::global_start
+                               ? m_environment.memory.owner(first)
+                               : nullptr;
+  if (allocation == nullptr || allocation->freed || (m_writes && allocation->read_only) ||
+      op.code == Code::mbarrier || allocation->bytes < 8 * bytes ||
+      !lie_in_runs(row, static_cast<Address>(op.offset) - allocation->base, bytes, m_offsets))
+    return nullptr;
+  contiguous = true;
+  for (unsigned lane = 0; lane < warp_size; lane += 8) {
+    if (m_offsets[lane] > allocation->bytes - 8 * bytes ||
+        ((allocation->base + m_offsets[lane]) & (bytes - 1)) != 0)
+      return nullptr;
+    contiguous &= m_offsets[lane] == m_offsets[0] + lane * bytes;
+  }
+  for (unsigned lane = 0; lane < warp_size && allocation->has_untouched_pages();
+       lane += contiguous ? warp_size : 8)
+    allocation->touch(m_offsets[lane], (contiguous ? warp_size : 8) * bytes);
+  // The next warp mostly goes on where this one ends. A tile's rows are too far apart for the processor to
+  // guess.
+  if (contiguous) return allocation;
+  const std::uint64_t stride = m_offsets[16] - m_offsets[0];
+  for (const std::uint64_t ahead : {m_offsets[16] + stride, m_offsets[16] + 2 * stride})
+    __builtin_prefetch(allocation->data + std::min<std::uint64_t>(ahead, allocation->bytes));
+  return allocation;
 }
 
-std::optional<Access> Accesses::next() {
+std::optional<Access> Accesses::take() {
+  if (m_remaining == m_step.lanes) {
+    if (bool contiguous = false; Allocation* allocation = find_runs(contiguous)) {
+      m_remaining = 0;
+      m_in_runs = true;
+      return Access{{m_step.warp, m_step.frame, m_step.op, all_lanes},
+                    *allocation,
+                    m_offsets,
+                    m_writes ? all_lanes : 0,
+                    contiguous};
+    }
+    compute_addresses(m_step, m_addresses);
+  }
+  return take_lanes();
+}
+
+std::optional<Access> Accesses::take_lanes() {
   const unsigned bytes = m_step.op.access_bytes();
   const unsigned used = std::min<unsigned>(bytes, std::bit_width(m_step.op.used_bytes));
   while (m_remaining != 0) {
@@ -252,6 +315,7 @@ std::optional<Access> Accesses::next() {
       continue;
     }
     m_remaining &= ~fit.lanes;
+    m_in_runs = fit.contiguous;
     if (region->space == Space::local) {
       const std::uint32_t stride = m_step.grid().kernel.stack_bytes;
       for_lanes(fit.lanes, [&](unsigned lane) { m_offsets[lane] += lane * stride; });

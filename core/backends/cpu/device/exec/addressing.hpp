@@ -25,15 +25,23 @@ void point_at_stacks(const Warp& warp, const Frame& frame);
 /// Splits a memory instruction into one Access for each region. Lanes at fault are reported and left out.
 class Accesses {
  public:
-  Accesses(Environment& environment, const Step& step, bool writes);
+  Accesses(Environment& environment, const Step& step, bool writes)
+      : m_environment(environment), m_step(step), m_writes(writes), m_remaining(step.lanes) {}
 
   /// The offsets that it refers to hold until the next call.
-  std::optional<Access> next();
+  std::optional<Access> next() { return m_remaining != 0 ? take() : std::nullopt; }
+  /// Whether all 32 lanes took part in the last one, and each of every eight followed on from the one before.
+  bool came_in_runs() const { return m_in_runs; }
 
  private:
+  std::optional<Access> take();
+  Allocation* find_runs(bool& contiguous);
+  std::optional<Access> take_lanes();
+
   Environment& m_environment;
   const Step& m_step;
   bool m_writes;
+  bool m_in_runs = false;
   LaneMask m_remaining;
   alignas(32) PerLane<Address> m_addresses;
   alignas(32) PerLane<std::uint64_t> m_offsets;

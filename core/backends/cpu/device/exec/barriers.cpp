@@ -141,7 +141,12 @@ void arrive_at_barrier(Environment& environment, const Step& step) {
     environment.announce(step.grid(), [&](Observer& each) { each.barrier_signalled(step, number); });
     step.warp.make_ready({&op + 1, &step.frame, step.lanes});
   } else {
-    barrier.waiting.push_back({&step.warp, {&op, &step.frame, step.lanes}});
+    // Filled in place: copying one that has just been made stalls on its stores.
+    Arrival& arrival = barrier.waiting.emplace_back();
+    arrival.warp = &step.warp;
+    arrival.strand.op = &op;
+    arrival.strand.frame = &step.frame;
+    arrival.strand.lanes = step.lanes;
   }
   settle(environment, step.warp, number);
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/device/code/builder.hpp"
 #include "backends/cpu/device/exec/convergence.hpp"
 #include "backends/cpu/device/exec/instructions.hpp"
 #include "backends/cpu/device/exec/shared_words.hpp"
 #include "backends/cpu/device/exec/waiting.hpp"
+#include "backends/cpu/device/isa/float_rules.hpp"
 
 namespace heisen::cpu {
 namespace {
@@ -66,7 +68,7 @@ void fence(Environment& environment, const Step& step) {
 }
 
 /// Executes an instruction after which its lanes simply go on; false for any other.
-bool execute_in_line(Environment& environment, const Step& step) {
+[[gnu::noinline]] bool execute_in_line(Environment& environment, const Step& step) {
   switch (step.op.code) {
     case Code::special: read_special(environment, step); return true;
     case Code::load_parameter: load_parameter(step); return true;
@@ -104,7 +106,7 @@ bool execute_in_line(Environment& environment, const Step& step) {
   }
 }
 
-void hand_over(Environment& environment, const Step& step) {
+[[gnu::noinline]] void hand_over(Environment& environment, const Step& step) {
   const Routine& routine = *step.frame.routine;
   switch (step.op.code) {
     case Code::branch:
@@ -124,32 +126,79 @@ void hand_over(Environment& environment, const Step& step) {
   }
 }
 
+[[gnu::always_inline]] inline void compute(const Frame& frame, const Op& op, LaneMask lanes) {
+  Rows rows;
+  rows[0] = frame.banks[0] + op.rows[0];  // A result is never a constant.
+#pragma GCC unroll 3
+  for (unsigned row = 1; row < 4; ++row) rows[row] = frame.row(op.rows[row]);
+  if (op.row_count > 4) [[unlikely]] {
+    for (unsigned row = 4; row < max_rows; ++row) rows[row] = frame.row(op.rows[row]);
+  }
+  op.run(rows, lanes);
+}
+
+[[gnu::noinline]] RowFunction find_multiply_add() { return Builder::operation("fma.rn.f32", 3).run; }
+
+/// The commonest instruction of all is not worth a call.
+[[gnu::always_inline]] inline void multiply_add_in_line(const Frame& frame, const Op& op) {
+  auto* result = reinterpret_cast<float*>(frame.banks[0] + op.rows[0]);
+  const auto source = [&](unsigned row) { return static_cast<const float*>(frame.row(op.rows[row])); };
+  const float *a = source(1), *b = source(2), *c = source(3);
+  for_lanes(all_lanes,
+            [=](unsigned lane) { result[lane] = isa::with_device_nan(std::fma(a[lane], b[lane], c[lane])); });
+}
+
+/// Executes arithmetic and runs of loads from shared memory, which inner loops consist of. Returns the first
+/// op that is neither, or `end`.
+[[gnu::always_inline]] inline const Op* run_simple_ops(const Warp& warp, Frame& frame, const Op* op,
+                                                       const Op* end, LaneMask lanes,
+                                                       SharedWords& shared_words) {
+  static const RowFunction multiply_add = find_multiply_add();
+  for (; op != end && op->guard == no_slot && !warp.traced; ++op) {
+    if (op->code != Code::compute) {
+      if (op->code != Code::load || !shared_words.load_in_run(frame, *op, lanes)) break;
+    } else if (op->run == multiply_add && lanes == all_lanes) {
+      multiply_add_in_line(frame, *op);
+    } else {
+      compute(frame, *op, lanes);
+    }
+  }
+  return op;
+}
+
 /// Runs a strand until it splits, waits, yields or meets another, and returns the steps left.
-std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& strand, std::uint32_t steps,
-                         SharedWords& shared_words) {
+[[gnu::always_inline]] inline std::uint32_t run_strand(Environment& environment, Warp& warp,
+                                                       const Strand& strand, std::uint32_t steps,
+                                                       SharedWords& shared_words) {
   Frame& frame = *strand.frame;
-  const Op* const first = frame.routine->ops.data();
   const Op* meeting = next_meeting(warp, strand);
   const Op* next = strand.op;
   const LaneMask lanes = strand.lanes;
-  while (steps != 0 && next < meeting) {
-    --steps;
+  // One comparison serves for both limits, and the steps are counted when the straight line ends.
+  const auto end_from = [&](const Op* start) {
+    return start + std::clamp<std::ptrdiff_t>(meeting - start, 0, steps);
+  };
+  const Op *start = next, *end = end_from(start);
+  while ((next = run_simple_ops(warp, frame, next, end, lanes, shared_words)) != end) {
     const Op& op = *next++;
-    const LaneMask active = op.guard == no_slot ? lanes : lanes & (frame.predicate(op.guard) ^ op.guard_flip);
     if (warp.traced) [[unlikely]] {
       environment.observer->step({warp, frame, op, lanes});
     }
-    if (active == 0) continue;
-    if (op.code == Code::compute) [[likely]] {
-      Rows rows;
-      for (unsigned row = 0; row < 4; ++row) rows[row] = frame.row(op.rows[row]);
-      for (unsigned row = 4; row < op.row_count; ++row) rows[row] = frame.row(op.rows[row]);
-      op.run(rows, active);
-    } else if (SharedWords::fits(op) && shared_words.load(environment, warp, frame, op, active)) {
+    LaneMask active = lanes;
+    if (op.guard != no_slot) [[unlikely]] {
+      active &= frame.predicate(op.guard) ^ op.guard_flip;
+      if (active == 0) continue;
+    }
+    if (op.code == Code::compute) {
+      compute(frame, op, active);
+    } else if (op.code == Code::load ? shared_words.load(frame, op, active)
+                                     : op.code == Code::store && shared_words.store(frame, op, active)) {
       continue;
     } else if (op.code == Code::branch && active == lanes) {
       if (op.closes_wait) note_round(environment, {warp, frame, op, active});
-      next = first + op.target;
+      steps -= next - start;
+      start = next = frame.routine->ops.data() + op.target;
+      end = end_from(start);
       if (next <= &op && !warp.ready.empty()) break;
     } else if (const Step step{warp, frame, op, active}; !execute_in_line(environment, step)) {
       if (active != lanes) {
@@ -157,13 +206,50 @@ std::uint32_t run_strand(Environment& environment, Warp& warp, const Strand& str
         if (tracks_convergence(warp)) part_lanes(warp, active);
       }
       hand_over(environment, step);
-      return steps;
-    } else if (environment.yielding) {
-      break;
+      return steps - (next - start);
+    } else {
+      shared_words.notice_polls();
+      if (environment.yielding) break;
     }
   }
   warp.make_ready({next, &frame, lanes, std::exchange(environment.yielding, false)});
-  return steps;
+  return steps - (next - start);
+}
+
+/// Returns the steps left.
+[[gnu::always_inline]] inline std::uint32_t run_strands(Environment& environment, Warp& warp,
+                                                        std::uint32_t left) {
+  SharedWords shared_words(environment, warp);
+  while (left != 0) {
+    const Strand strand = take_strand(warp);
+    if (strand.lanes == 0) break;
+    const bool has_company = !warp.ready.empty();
+    const std::uint32_t before =
+        std::exchange(left, run_strand(environment, warp, strand, left, shared_words));
+    warp.steps_alone = has_company ? warp.steps_alone + before - left : 0;
+    if (warp.steps_alone < longest_run_alone) continue;
+    warp.steps_alone = 0;
+    for (Strand& other : warp.ready) other.yielded |= (other.lanes & strand.lanes) != 0;
+  }
+  return left;
+}
+
+// As HEISEN_VECTORIZED does, which cannot be had for a function that throws. It is flattened because GCC
+// calls a small function of this file without vzeroupper, and its SSE instructions then stall.
+#if defined(__x86_64__)
+[[gnu::target("avx2,fma,bmi,bmi2"), gnu::flatten]] std::uint32_t run_with_avx2(Environment& environment,
+                                                                               Warp& warp,
+                                                                               std::uint32_t left) {
+  return run_strands(environment, warp, left);
+}
+#endif
+
+std::uint32_t run_at_best(Environment& environment, Warp& warp, std::uint32_t left) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+    return run_with_avx2(environment, warp, left);
+#endif
+  return run_strands(environment, warp, left);
 }
 
 bool can_lead(const Warp& warp, LaneMask leading) {
@@ -205,19 +291,7 @@ std::uint32_t run_turn(Environment& environment, Warp& warp, const Turn& turn) {
                       !tracks_convergence(warp) && !warp.block->grid->kernel.features.bulk_copies &&
                       !warp.polls.watching() && warp.steps_alone < longest_run_alone / 2;
   if (splits) let_lanes_lead(warp, turn.leading_lanes);
-  SharedWords shared_words;
-  std::uint32_t left = turn.steps;
-  while (left != 0) {
-    const Strand strand = take_strand(warp);
-    if (strand.lanes == 0) break;
-    const bool has_company = !warp.ready.empty();
-    const std::uint32_t before =
-        std::exchange(left, run_strand(environment, warp, strand, left, shared_words));
-    warp.steps_alone = has_company ? warp.steps_alone + before - left : 0;
-    if (warp.steps_alone < longest_run_alone) continue;
-    warp.steps_alone = 0;
-    for (Strand& other : warp.ready) other.yielded |= (other.lanes & strand.lanes) != 0;
-  }
+  const std::uint32_t left = run_at_best(environment, warp, turn.steps);
   resume_strands(warp, splits);
   return turn.steps - left;
 }

@@ -28,7 +28,7 @@ template <class Body>
   }
 }
 
-HEISEN_VECTORIZED void read_elements(const Access& access, const std::byte* data) {
+HEISEN_VECTORIZED void read_elements(const Access& access, const std::byte* data, bool in_runs = false) {
   const Op& op = access.op;
   with_element_type(
       op, [&]<class Element, class Row>(Element, Row) __attribute__((always_inline)) {
@@ -36,11 +36,14 @@ HEISEN_VECTORIZED void read_elements(const Access& access, const std::byte* data
         for (unsigned element = 0; element < op.elements; ++element) {
           auto* row = static_cast<Row*>(access.frame.row(op.rows[element]));
           const std::byte* from = data + element * sizeof(Element);
-          if (access.contiguous && op.elements == 1) {
-            from += offsets[0];
-            for_lanes(all_lanes, [=](unsigned lane) {
-              row[lane] = read_extended<Element, Row>(from + lane * sizeof(Element));
-            });
+          if (in_runs && op.elements == 1) {
+#pragma GCC unroll 4
+            for (unsigned first = 0; first < warp_size; first += 8) {
+              const std::byte* run = from + offsets[first];
+#pragma GCC ivdep
+              for (std::size_t lane = 0; lane < 8; ++lane)
+                (row + first)[lane] = read_extended<Element, Row>(run + lane * sizeof(Element));
+            }
           } else {
             for_lanes(access.lanes,
                       [=](unsigned lane) { row[lane] = read_extended<Element, Row>(from + offsets[lane]); });
@@ -84,12 +87,13 @@ const std::byte* stage(const Step& step, std::byte* buffer) {
 }
 
 template <std::size_t Bytes>
-void scatter(const Access& access) {
+void scatter(const Access& access, bool in_runs) {
   std::byte* data = access.region.data;
   const std::byte* values = access.stored;
   const std::uint64_t* offsets = access.offsets.data();
-  if (access.contiguous) {
-    std::memcpy(data + offsets[0], values, Bytes * warp_size);
+  if (in_runs) {
+    for (unsigned first = 0; first < warp_size; first += 8)
+      std::memcpy(data + offsets[first], values + first * Bytes, 8 * Bytes);
     return;
   }
   for (const unsigned lane : EachLane(access.lanes))
@@ -119,14 +123,14 @@ void load(Environment& environment, const Step& step) {
       continue;
     }
     if (step.grid().observed) environment.observer->access(*access);
-    read_elements(*access, access->region.data);
+    read_elements(*access, access->region.data, accesses.came_in_runs());
     note_progress(environment, *access);
   }
 }
 
 void store(Environment& environment, const Step& step) {
-  constexpr void (*by_size[])(const Access&) = {scatter<1>, scatter<2>,  scatter<4>,
-                                                scatter<8>, scatter<16>, scatter<32>};
+  constexpr void (*by_size[])(const Access&, bool) = {scatter<1>, scatter<2>,  scatter<4>,
+                                                      scatter<8>, scatter<16>, scatter<32>};
   alignas(32) std::byte buffer[warp_size * 32];
   const std::byte* values = stage(step, buffer);
   Accesses accesses(environment, step, true);
@@ -134,7 +138,7 @@ void store(Environment& environment, const Step& step) {
     access->stored = values;
     if (step.grid().memory_model != nullptr) step.grid().memory_model->store(*access);
     environment.announce(step.grid(), [&](Observer& each) { each.access(*access); });
-    by_size[std::countr_zero(step.op.access_bytes())](*access);
+    by_size[std::countr_zero(step.op.access_bytes())](*access, accesses.came_in_runs());
     note_progress(environment, *access);
   }
 }
