@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "findings/changes.hpp"
 #include "findings/follows.hpp"
 
 namespace heisen::findings {
@@ -72,6 +73,7 @@ Finding word(const Diagnosis& diagnosis) {
         .append(std::visit([](auto one) { return word(one); }, advice));
   for (const Spot& spot : diagnosis.locations)
     if (!is_clue(spot)) finding.locations.push_back(word(spot));
+  if (diagnosis.mend && !diagnosis.mend->edits.empty()) finding.remedy = word(*diagnosis.mend);
   return finding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "findings/changes.hpp"
 #include "findings/consequences.hpp"
 #include "findings/finding_log.hpp"
 #include "findings/wording.hpp"
@@ -14,11 +15,26 @@ Journal::Number Journal::add(Diagnosis diagnosis, unsigned weight) {
   if (is_new) example.number = new_number();
   if (is_new || weight > example.weight) {
     example.weight = weight;
+    example.mend = diagnosis.mend;
     describe(example.number, std::move(diagnosis));
-  } else {
+  } else if (!describe_mended(example, std::move(diagnosis))) {
     repeat(example.number);
   }
   return example.number;
+}
+
+void Journal::revise(Diagnosis diagnosis) {
+  const auto entry = m_examples.find(findings::identity_of(findings::word(diagnosis)));
+  diagnosis.count = 0;
+  if (entry != m_examples.end()) describe_mended(entry->second, std::move(diagnosis));
+}
+
+bool Journal::describe_mended(Example& example, Diagnosis diagnosis) {
+  if (diagnosis.mend && example.mend) diagnosis.mend = findings::join(*example.mend, *diagnosis.mend);
+  if (!diagnosis.mend || diagnosis.mend == example.mend) return false;
+  example.mend = diagnosis.mend;
+  describe(example.number, std::move(diagnosis));
+  return true;
 }
 
 bool Journal::knows(const Diagnosis& diagnosis) const {

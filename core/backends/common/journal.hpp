@@ -27,7 +27,10 @@ class Journal {
   const std::optional<protocol::CheckLink>& link() const { return m_link; }
 
   /// Repeats are counted. Of them, the first with the greatest weight stands as the example.
+  /// One that adds to the example's mend takes its place too.
   Number add(Diagnosis diagnosis, unsigned weight = 0);
+  /// For a finding that has been added, and has a mend now. This is no further sighting.
+  void revise(Diagnosis diagnosis);
   bool knows(const Diagnosis& diagnosis) const;
   /// A finding that stands apart from its repeats, so that it alone can be withdrawn.
   Number add_provisional(Diagnosis diagnosis);
@@ -65,9 +68,12 @@ class Journal {
   struct Example {
     Number number = 0;
     unsigned weight = 0;
+    std::optional<Mend> mend{};
   };
 
   Number new_number();
+  /// False if its mend adds nothing.
+  bool describe_mended(Example& example, Diagnosis diagnosis);
   void describe(Number number, Diagnosis diagnosis);
   void write(const std::string& line);
   void write_once(const protocol::Record& record);

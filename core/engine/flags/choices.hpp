@@ -21,6 +21,7 @@ struct Choices {
   Memory memory = Memory::mixed;
   When progress = When::automatic;
   protocol::Mirroring mirror = protocol::Mirroring::sample;
+  bool remedies = true;
   bool leaks = false;
   bool test_wrapper = false;
   bool so_far = false;

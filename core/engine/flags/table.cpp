@@ -127,6 +127,8 @@ constexpr Flag table[] = {
      as_count<&Options::replay_passes, 1, 1'000'000>, repeated | agreed},
     {{"--no-checks", nullptr, for_both, "Only execute: look for no races or undefined values"},
      as_switch<&Options::checks, false>, repeated | agreed},
+    {{"--no-remedies", nullptr, for_both, "Only report races: try no edits that might end them"},
+     as_switch<&Choices::remedies, false>, repeated | agreed},
     {{"--suppress", "FILE", for_both, "Hide the findings that FILE names, one a line: KIND FILE-PATTERN [LINE]"},
      as_list<&Options::suppression_files>},
     {{"--strict", nullptr, for_both, "Treat warnings as errors"},

@@ -117,7 +117,8 @@ protocol::BackendSettings settings_for(const flags::Choices& choices) {
           .leaks = choices.leaks,
           .kernels = choices.check.kernels,
           .filter = choices.filter,
-          .weak_memory = choices.memory == flags::Memory::weak};
+          .weak_memory = choices.memory == flags::Memory::weak,
+          .remedies = choices.remedies};
 }
 
 void preload(os::Environment& environment, const std::string& library, const std::string& scratch) {

@@ -15,8 +15,8 @@ std::string_view word(RaceAdvice advice) {
     case atomic_or_separate_array:
       return "To update a value that threads share, use an atomic. To compute from neighbours, write to a "
              "separate array.";
-    case warp_barrier_before_write: return "Or put __syncwarp() between reading and writing.";
-    case barrier_before_write: return "Or put __syncthreads() between reading and writing.";
+    case warp_barrier_before_write: return "Or read into a variable, call __syncwarp(), and then write.";
+    case barrier_before_write: return "Or read into a variable, call __syncthreads(), and then write.";
     case warp_barrier_or_atomic: return "Put __syncwarp() between the accesses, or use an atomic.";
     case barrier_or_atomic: return "Put __syncthreads() between the accesses, or use an atomic.";
     case atomic_or_split_launch: return "Use an atomic, or split the launch.";
@@ -69,7 +69,32 @@ std::string_view word(RaceAdvice advice) {
     case skip_unused_read:
       return "The thread throws away what it read, so it does no harm today. Read only where the value is "
              "needed.";
+    case another_index:
+      return "Two threads store different values to one element, and only one can stay. Give each an index "
+             "of its own.";
     case seen_in_rerun: return "This showed when the launch was repeated with its threads in another order.";
+
+    case flag_needs_fences:
+      return "A flag, a ticket or a lock orders other data only with a fence on each side: one before it is "
+             "set, and one after it is seen.";
+    case load_may_overtake_store:
+      return "In this run a load overtook the store before it, as release and acquire allow. Two threads may "
+             "then each miss the "
+             "other's flag. A __threadfence() between store and load forbids that.";
+    case barrier_does_not_help:
+      return "A barrier between the statements was tried: the race stays, or not all threads would reach it. "
+             "Let each thread keep to its own elements, or let all read before any writes.";
+    case fences_do_not_help:
+      return "Fences were tried, and no flag or lock comes between these two accesses in every order. Keep "
+             "both within one, or split the launch.";
+    case no_flag_to_fence:
+      return "No flag hands this data over, so a fence has nothing to order. Write to a separate array, or "
+             "split the launch.";
+    case separate_array: return "To compute from neighbours, write to a separate array.";
+    case still_in_flight:
+      return "Asynchronous work is still using this memory, and no one wait that was tried covers it. Check "
+             "which stage each side uses.";
+    case usual_edit_does_not_help: return "The usual edit for this was tried, and does not end it.";
 
     case fence_for_host:
       return "The host has seen a flag from this launch, but a flag can overtake the writes before it. Put "

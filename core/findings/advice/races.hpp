@@ -32,7 +32,18 @@ enum class RaceAdvice : std::uint8_t {
   read_only_load_of_written_data,
   texture_of_written_data,
   skip_unused_read,
+  another_index,
   seen_in_rerun,
+
+  // What trying edits has shown.
+  flag_needs_fences,
+  load_may_overtake_store,
+  barrier_does_not_help,
+  fences_do_not_help,
+  no_flag_to_fence,
+  separate_array,
+  still_in_flight,
+  usual_edit_does_not_help,
 
   // Races between streams, and with the host.
   fence_for_host,

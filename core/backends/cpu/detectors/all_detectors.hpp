@@ -17,9 +17,9 @@ namespace heisen::detectors {
 /// A detector joins by its entry here. The filter comes first, since it tells the others what to look at.
 /// Definedness precedes the faults, so that an undefined address is named before the overrun that it causes.
 /// `Extra` is what a program's own run and a rerun do not share.
-template <class Extra>
+template <class... Extra>
 using AllDetectors =
-    DetectorList<KernelFilter, Extra, Definedness, FaultDetector, DeadlockDetector, BarrierDetector,
+    DetectorList<KernelFilter, Extra..., Definedness, FaultDetector, DeadlockDetector, BarrierDetector,
                  RaceDetector, ProxyFenceDetector, MapFenceDetector, FragmentDetector, BlockExitDetector>;
 
 }  // namespace heisen::detectors

@@ -1,11 +1,23 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "backends/common/journal.hpp"
 #include "backends/cpu/device/code/site.hpp"
 
+namespace heisen::cpu {
+struct Region;
+struct Task;
+}  // namespace heisen::cpu
+
 namespace heisen::detectors {
+
+/// The work on the two sides of a race. The host itself has no task.
+struct Contenders {
+  const cpu::Task *one = nullptr, *other = nullptr;
+  const cpu::Region* region = nullptr;
+};
 
 /// The detectors' way into the journal. A bug can show millions of times, so it is described only at its
 /// first sighting, and after that only counted.
@@ -23,15 +35,19 @@ class Sightings {
     bool operator==(const Key&) const = default;
   };
 
+  /// Hears of each first sighting, and may add to the finding. It must not throw.
+  using Listener = std::function<void(const Key&, const Contenders&, Diagnosis&)>;
+
   explicit Sightings(common::Journal& journal) : m_journal(journal) {}
 
+  void listen(Listener listener) { m_listeners.push_back(std::move(listener)); }
   /// From now on nothing is described or kept, and `any` tells only whether there was something.
   void only_notice() { m_only_notices = true; }
   bool any() const { return m_any; }
 
   /// `describe` fills in the rest of the finding, or returns false if it is not to be reported.
   template <class Describe>
-  void sight(const Key& key, Describe describe) {
+  void sight(const Key& key, Describe describe, const Contenders& contenders = {}) {
     const auto [entry, is_new] = m_index.try_emplace(key, ignored);
     if (!is_new) {
       if (entry->second != ignored) m_journal.repeat(entry->second);
@@ -39,8 +55,14 @@ class Sightings {
     }
     if (!notice()) return;
     Diagnosis finding{.kind = key.kind, .severity = key.severity};
-    if (describe(finding)) entry->second = m_journal.add(std::move(finding), key.reach);
+    if (describe(finding)) entry->second = add(key, std::move(finding), contenders);
   }
+  /// For one that other detectors have sighted and described.
+  common::Journal::Number add(const Key& key, Diagnosis finding, const Contenders& contenders = {}) {
+    for (const Listener& listener : m_listeners) listener(key, contenders, finding);
+    return m_journal.add(std::move(finding), key.reach);
+  }
+  void revise(Diagnosis finding) { m_journal.revise(std::move(finding)); }
 
   bool has(const Key& key) const { return m_index.contains(key); }
   void add(Diagnosis finding) {
@@ -76,8 +98,15 @@ class Sightings {
   }
 
   common::Journal& m_journal;
+  std::vector<Listener> m_listeners;
   bool m_only_notices = false, m_any = false;
   std::unordered_map<Key, common::Journal::Number, KeyHash> m_index;
+};
+
+/// A finding with the instructions behind it.
+struct Sighting {
+  Sightings::Key key;
+  Diagnosis finding;
 };
 
 }  // namespace heisen::detectors

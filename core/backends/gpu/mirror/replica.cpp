@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "backends/cpu/detectors/all_detectors.hpp"
+#include "backends/cpu/detectors/remedies/remedies.hpp"
+#include "backends/cpu/detectors/remedies/stream_order.hpp"
 #include "backends/cpu/detectors/wording.hpp"
 #include "backends/cpu/device/isa/float_environment.hpp"
 #include "backends/cpu/device/schedule/dispatcher.hpp"
@@ -66,12 +68,12 @@ std::optional<Execution::Poll> first_poll(const Waits& waits) {
 struct Replica::Machinery {
   Machinery(Memory& memory, const protocol::BackendSettings& settings)
       : global(&memory), seeds(settings.seed) {
-    inquiry.settings = {.seed = settings.seed, .policy = settings.policy};
+    inquiry.settings = {.seed = settings.seed, .policy = settings.policy, .remedies = settings.remedies};
   }
 
   common::Journal journal;
   detectors::Inquiry inquiry{journal};
-  detectors::AllDetectors<Warden> checks{inquiry};
+  detectors::AllDetectors<Warden, detectors::RemedySeeker, detectors::OrderSeeker> checks{inquiry};
   cpu::GlobalMemory global;
   cpu::Random seeds;
   bool has_gap = false;  ///< In what was last taken from the journal.

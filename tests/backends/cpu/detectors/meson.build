@@ -45,3 +45,5 @@ test('parallel-pass', executable('parallel-pass-test', 'parallel_pass_test.cpp',
 
 test('bit-rules', executable('bit-rules-test', 'bit_rules_test.cpp', link_with: isa_recording,
   dependencies: [test_dep, detectors_dep], override_options: test_options, build_by_default: false), suite: 'host')
+
+subdir('remedies')

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "backends/cpu/detectors/races/unused_reads.hpp"
+#include "backends/cpu/detectors/remedies/updates.hpp"
 #include "backends/cpu/detectors/stream_names.hpp"
+#include "backends/cpu/detectors/weak_memory/overtaking.hpp"
 #include "backends/cpu/detectors/wording.hpp"
 #include "findings/advice/races.hpp"
 #include "findings/benign.hpp"
@@ -144,10 +146,13 @@ std::vector<Advice> advise_within_launch(const Party& earlier, const Party& late
     return {cause, RaceAdvice::atomic_or_separate_array,
             reach == 0 ? RaceAdvice::warp_barrier_before_write : RaceAdvice::barrier_before_write};
   }
+  const auto& features = std::get<cpu::Launch>(later.task->submission.work).kernel->features;
+  if (is_code(earlier, cpu::Code::store) && is_code(later, cpu::Code::store) && share_line(earlier, later) &&
+      !find_update(*site_of(later).op->routine->function, site_of(later).op->statement))
+    return {RaceAdvice::another_index};
   if (reach != 2)
     return {cause, reach == 0 ? RaceAdvice::warp_barrier_or_atomic : RaceAdvice::barrier_or_atomic};
-  if (!std::get<cpu::Launch>(later.task->submission.work).kernel->features.fine_order)
-    return {cause, RaceAdvice::atomic_or_split_launch};
+  if (!features.fine_order && !features.sees_schedule) return {cause, RaceAdvice::atomic_or_split_launch};
   return {RaceAdvice::fence_both_sides};
 }
 
@@ -262,8 +267,11 @@ void RaceReporter::found(const Race& race) {
   const bool mild = cause >= RaceCause::write_after_own_read_only || doubtful;
   std::uint64_t detail = host_hash(earlier) * 3 + host_hash(later);
   // A library's kernel is told from its other uses only by where it was launched.
-  if (kind == Kind::stream_race)
-    detail += hash_of(earlier.task->submission.call.stack) + hash_of(later.task->submission.call.stack);
+  // And each order of two calls needs a wait of its own.
+  for (const auto& [task, other] : {std::pair(earlier.task, later.task), {later.task, earlier.task}}) {
+    if (task != other && task != nullptr)
+      detail += hash_of(task->submission.call.stack) * (other != nullptr && task->id < other->id ? 5 : 1);
+  }
   // One pair of instructions can be intended for this cause, and a bug for another.
   if (cause == RaceCause::write_after_read_only) ++detail;
   const bool within_launch = kind == Kind::global_race || kind == Kind::shared_race;
@@ -274,30 +282,35 @@ void RaceReporter::found(const Race& race) {
     cause = RaceCause::unused_read;
     key.severity = Severity::warning;
   }
-  m_sightings.sight(key, [&](Diagnosis& finding) {
-    if (cause == RaceCause::checked_guess && (is_librarys_guess(earlier) || is_librarys_guess(later)))
-      return false;
-    if (cause == RaceCause::equal_stores && findings::is_compilers_scratch(region.name)) return false;
-    if (is_widened_beside(earlier, later) || is_widened_beside(later, earlier)) return false;
-    if (within_launch ? is_intended(earlier, later, race.cause) : is_librarys_early_read(earlier, later))
-      return false;
-    const std::string place = name_place(region, race.offset, earlier, later);
-    finding.message = kind != Kind::use_after_free
-                          ? "on " + place
-                          : fmt::format("of {}, which nothing keeps within the memory's life", place);
-    finding.advice = advise(kind, earlier, later, cause);
-    finding.locations = {locate(earlier), locate(later)};
-    if (earlier.task != later.task) name_streams(finding, earlier.task, later.task);
-    if (frees(earlier) || is_task<cpu::Acquire>(earlier))
-      std::swap(finding.locations[0], finding.locations[1]);
-    if (within_launch && key.reach != 2)
-      add_context(finding, later.launch->locate_last_barrier(later.record));
-    for (const Party* party : {&earlier, &later}) {
-      if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));
-    }
-    add_allocation(finding, region);
-    return true;
-  });
+  m_sightings.sight(
+      key,
+      [&](Diagnosis& finding) {
+        if (cause == RaceCause::checked_guess && (is_librarys_guess(earlier) || is_librarys_guess(later)))
+          return false;
+        if (cause == RaceCause::equal_stores && findings::is_compilers_scratch(region.name)) return false;
+        if (is_widened_beside(earlier, later) || is_widened_beside(later, earlier)) return false;
+        if (within_launch ? is_intended(earlier, later, race.cause) : is_librarys_early_read(earlier, later))
+          return false;
+        const std::string place = name_place(region, race.offset, earlier, later);
+        finding.message = kind != Kind::use_after_free
+                              ? "on " + place
+                              : fmt::format("of {}, which nothing keeps within the memory's life", place);
+        finding.advice = advise(kind, earlier, later, cause);
+        if (within_launch && !mild && later.task->attachments.find<Overtaking>() != nullptr)
+          finding.advice.emplace_back(RaceAdvice::load_may_overtake_store);
+        finding.locations = {locate(earlier), locate(later)};
+        if (earlier.task != later.task) name_streams(finding, earlier.task, later.task);
+        if (frees(earlier) || is_task<cpu::Acquire>(earlier))
+          std::swap(finding.locations[0], finding.locations[1]);
+        if (within_launch && key.reach != 2)
+          add_context(finding, later.launch->locate_last_barrier(later.record));
+        for (const Party* party : {&earlier, &later}) {
+          if (party->launch != nullptr) add_context(finding, locate_launch(*party->task));
+        }
+        add_allocation(finding, region);
+        return true;
+      },
+      {earlier.task, later.task, &region});
 }
 
 }  // namespace heisen::detectors

@@ -96,7 +96,7 @@ Pointer Operands::address_of(const std::string& name) {
   }
   const ptx::Space space = symbol.variable->space;
   if (space == ptx::Space::global || space == ptx::Space::constant) {
-    return absolute(*m_routine.variables.insert(m_program.storage(symbol.unit, *symbol.variable).base).first);
+    return absolute(*m_routine.variables.insert(m_program.address_of(symbol.unit, *symbol.variable)).first);
   }
   if (space == ptx::Space::shared) {
     m_routine.shared.push_back({m_program.shared_place(*symbol.variable), symbol.variable});

@@ -19,7 +19,23 @@ constexpr std::uint32_t recursion_stack_bytes = 64 << 10;
 }  // namespace
 
 Program::Program(std::vector<ptx::Module> modules, GlobalMemory& memory)
-    : m_modules(std::move(modules)), m_memory(memory), m_internal(m_modules.size()) {
+    : m_own_modules(std::move(modules)), m_modules(m_own_modules), m_memory(memory) {
+  link();
+}
+
+Program::Program(const Program& original, std::map<const ptx::Function*, ptx::Function> replacements)
+    : m_modules(original.m_modules),
+      m_replacements(std::move(replacements)),
+      m_original(&original),
+      m_memory(original.m_memory),
+      m_placed(original.m_placed),
+      m_may_pack_shared(original.m_may_pack_shared) {
+  link();
+  for (Routine& routine : m_routines) routine.address = original.m_routines[routine.index].address;
+}
+
+void Program::link() {
+  m_internal.resize(m_modules.size());
   for (std::uint32_t unit = 0; unit < m_modules.size(); ++unit) {
     for (const ptx::Item& item : m_modules[unit].items) {
       if (const auto* variable = std::get_if<ptx::Variable>(&item)) {
@@ -28,6 +44,8 @@ Program::Program(std::vector<ptx::Module> modules, GlobalMemory& memory)
         define(variable->name, dynamic ? ptx::Linkage::internal : variable->linkage,
                {variable, nullptr, unit});
       } else if (const auto* function = std::get_if<ptx::Function>(&item); function && function->has_body) {
+        if (const auto edited = m_replacements.find(function); edited != m_replacements.end())
+          function = &edited->second;
         const auto index = static_cast<std::uint32_t>(m_routines.size());
         m_routines.push_back(
             {.module = &m_modules[unit], .function = function, .unit = unit, .index = index});
@@ -200,6 +218,13 @@ Allocation* Program::find_variable(std::string_view name) {
   } catch (const Unsupported&) {
     return nullptr;
   }
+}
+
+Address Program::address_of(std::uint32_t unit, const ptx::Variable& variable) {
+  if (m_original == nullptr) return m_addresses[{unit, variable.name}] = storage(unit, variable).base;
+  const auto found = m_original->m_addresses.find({unit, variable.name});
+  if (found == m_original->m_addresses.end()) throw Unsupported("the original has no " + variable.name);
+  return found->second;
 }
 
 Allocation& Program::storage(std::uint32_t unit, const ptx::Variable& variable) {

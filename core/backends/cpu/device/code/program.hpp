@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -23,14 +24,19 @@ class Program {
   };
 
   Program(std::vector<ptx::Module> modules, GlobalMemory& memory);
+  /// The same code but for those functions, with the original's variables. The original must outlive it, and
+  /// have decoded the kernels that are asked of it.
+  Program(const Program& original, std::map<const ptx::Function*, ptx::Function> replacements);
 
   Kernel* find_kernel(std::string_view name);
+  /// This program's form of one of its original's kernels.
+  Kernel* twin_of(const Kernel& original) { return kernel_of(&m_routines[original.entry->index]); }
   Allocation* find_variable(std::string_view name);
   void reinitialize_variables();
 
   Symbol resolve(std::uint32_t unit, std::string_view name) const;
-  /// The storage of a global or constant variable.
-  Allocation& storage(std::uint32_t unit, const ptx::Variable& variable);
+  /// Of a global or constant variable.
+  Address address_of(std::uint32_t unit, const ptx::Variable& variable);
   /// Where a shared variable lies; see layout::shared_address.
   unsigned shared_place(const ptx::Variable& variable);
   /// Whether some kernel may need layout::packed_bytes, so that a variable's address depends on the launch.
@@ -55,9 +61,11 @@ class Program {
     Allocation* allocation = nullptr;
   };
 
+  void link();
   void define(std::string_view name, ptx::Linkage linkage, const Symbol& symbol);
   Symbol find_anywhere(std::string_view name) const;
   Kernel* kernel_of(Routine* entry);
+  Allocation& storage(std::uint32_t unit, const ptx::Variable& variable);
   void initialize(std::uint32_t unit, const ptx::Variable& variable, Allocation& allocation);
   std::uint64_t evaluate(std::uint32_t unit, const ptx::Operand& operand, std::string_view type);
   const std::vector<Routine*>& address_taken();
@@ -65,7 +73,10 @@ class Program {
   std::uint32_t gather(Routine& routine, Kernel& kernel, std::map<const Routine*, std::uint32_t>& seen,
                        bool& unbounded);
 
-  std::vector<ptx::Module> m_modules;
+  std::vector<ptx::Module> m_own_modules;
+  std::span<const ptx::Module> m_modules;
+  std::map<const ptx::Function*, ptx::Function> m_replacements;
+  const Program* m_original = nullptr;
   GlobalMemory& m_memory;
   std::vector<Table> m_internal;
   Table m_linked;
@@ -73,6 +84,8 @@ class Program {
   std::map<Address, Address> m_placed;  ///< From another device's addresses to those in the code window.
   std::map<const Routine*, Kernel> m_kernels;
   std::map<const ptx::Variable*, Stored> m_storage;
+  std::map<std::pair<std::uint32_t, std::string_view>, Address>
+      m_addresses;  ///< Of variables, by unit and name.
   std::unordered_map<const ptx::Variable*, unsigned> m_shared_places;
   std::optional<std::vector<Routine*>> m_address_taken;
   std::optional<bool> m_may_pack_shared;

@@ -32,15 +32,21 @@ void Allocation::touch_pages(std::size_t offset, std::size_t count, bool overwri
   }
 }
 
+void Allocation::copy_facts(const Allocation& other) {
+  static_cast<Region&>(*this) = {other.space, other.base, other.bytes,
+                                 nullptr,     other.name, other.element_bytes};
+  kind = other.kind;
+  is_variable = other.is_variable;
+  read_only = other.read_only;
+  made = other.made;
+}
+
 std::unique_ptr<Allocation> Allocation::duplicate() const {
   auto copy = std::make_unique<Allocation>();
+  copy->copy_facts(*this);
   copy->storage = Buffer(bytes);
-  std::copy_n(data, bytes, copy->storage.data());
-  static_cast<Region&>(*copy) = {space, base, bytes, copy->storage.data(), name, element_bytes};
-  copy->kind = kind;
-  copy->is_variable = is_variable;
-  copy->read_only = read_only;
-  copy->made = made;
+  copy->data = copy->storage.data();
+  std::copy_n(data, bytes, copy->data);
   copy->untouched = untouched;
   copy->untouched_count = untouched_count;
   copy->garbage_seed = garbage_seed;

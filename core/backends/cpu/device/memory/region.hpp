@@ -67,6 +67,8 @@ struct Allocation : Region {
     if (has_untouched_pages() && count != 0) touch_pages(offset, count, overwrites);
   }
 
+  /// Takes its addresses, name, kind and origin, and nothing that it holds.
+  void copy_facts(const Allocation& other);
   /// With the same contents in storage of its own, and no attachments.
   std::unique_ptr<Allocation> duplicate() const;
 

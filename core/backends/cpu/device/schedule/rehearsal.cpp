@@ -33,7 +33,8 @@ class Rehearsal final : public Observer {
 }  // namespace
 
 std::uint64_t run_alone(const Submission& launch, Environment& environment,
-                        const SchedulerMaker& make_scheduler, std::uint64_t seed, std::uint64_t step_budget) {
+                        const SchedulerMaker& make_scheduler, std::uint64_t seed, std::uint64_t step_budget,
+                        const std::function<bool()>& has_seen_enough) {
   const auto task = std::make_shared<Task>();
   task->id = 1;
   task->submission = launch;
@@ -41,7 +42,7 @@ std::uint64_t run_alone(const Submission& launch, Environment& environment,
   dispatcher.add(*task);
   std::uint64_t steps = 0;
   try {
-    while (!task->ended) {
+    while (!task->ended && !(has_seen_enough && has_seen_enough())) {
       const std::optional<std::uint64_t> executed = dispatcher.take_turn();
       if (!executed) {
         if (dispatcher.let_time_pass()) continue;
