@@ -18,6 +18,7 @@
 #include "findings/finding_log.hpp"
 #include "findings/program_verdict.hpp"
 #include "findings/sources.hpp"
+#include "findings/wording.hpp"
 #include "support/os/parallel.hpp"
 #include "support/os/text.hpp"
 
@@ -89,7 +90,12 @@ class Check {
                              several ? nullptr : &commentary};
     const shards::Share share = shards::share_of(m_options.runs, m_options.shard);
     std::vector<ProgramRun> runs = run_all(request, share);
-    for (ProgramRun& run : runs) record(run);
+    for (ProgramRun& run : runs) {
+      // Only the first run is mirrored, and it stands for the others.
+      if (runs.front().was_mirrored)
+        std::erase(run.evidence.gaps, findings::word(Gap{Gap::Reason::no_kernel_covered}));
+      record(run);
+    }
     prepend_reference(runs, request, share.first);
     compare(runs);
     if (m_backend == Backend::gpu) explain_failure(runs, request);

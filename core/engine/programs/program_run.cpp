@@ -142,6 +142,7 @@ void gather_reports(const protocol::CheckFolder& folder, ProgramRun& run) {
                                os::with_commas(run.launches) + (run.launches == 1 ? " was" : " were"),
                                os::with_commas(filtered_out))}});
   }
+  run.was_mirrored = coverage.whole + coverage.in_part != 0;
   if (const std::string note = protocol::word(coverage); !note.empty()) run.evidence.notes.push_back(note);
   if (run.status && run.status->signal == SIGPIPE) {
     run.status.reset();

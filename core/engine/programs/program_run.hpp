@@ -23,6 +23,7 @@ struct ProgramRun {
   Evidence evidence{};             ///< Of all its processes.
   std::uint64_t launches = 0;
   std::uint64_t steps = 0;
+  bool was_mirrored = false;  ///< Some launch of it, whole or in part.
   std::vector<protocol::HoldPoint> points{};
   Origin origin{};
   /// By a finding's identity: what runs only the program that made it, where that is not the whole command.

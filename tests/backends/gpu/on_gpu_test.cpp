@@ -230,6 +230,11 @@ TEST_CASE("correct programs are clean beside the mirror" * doctest::test_suite("
   }
 }
 
+TEST_CASE("a kernel that only the mirror covers stays covered with more runs" *
+          doctest::test_suite("mirror")) {
+  CHECK(check({"built-graph"}, 2, "all", SUBJECTS, "sample").verdict == Verdict::clean);
+}
+
 TEST_CASE("the mirror reads the driver's tensor maps" * doctest::test_suite("hopper")) {
   for (const char* name : {"wgmma", "tensor-copy", "cluster"}) {
     const Result result = check_mirrored({name}, HOPPER);
