@@ -32,12 +32,12 @@ bool opens_function(Tokens before) {
          !has_any(head, {"if", "for", "while", "switch", "catch", "return", "__global__"});
 }
 
-/// One statement; or a few that compute no index and decide nothing, as when one declares a result, one fills
-/// it and one returns it.
+/// One statement; or a few that compute no index, and only serve a result or a line of assembly.
 bool only_passes_on(Tokens body) {
   const auto statements = std::ranges::count(body, ";", &Token::text);
-  return statements <= 1 || (statements <= 4 && !has_any(body, {"[", "for", "while", "threadIdx", "blockIdx",
-                                                                "__syncthreads", "__syncwarp"}));
+  if (statements <= 1) return true;
+  return statements <= 4 && has_any(body, {"return", "asm", "__asm__", "memcpy"}) &&
+         !has_any(body, {"[", "for", "while", "threadIdx", "blockIdx", "__syncthreads", "__syncwarp"});
 }
 
 bool is_in_cpp_helper(const std::string& excerpt) {

@@ -40,8 +40,16 @@ bool leaves_unwritten(const Diagnosis& cause, const Diagnosis& read) {
   });
 }
 
+/// A GPU finds a damaged guard band later, and knows only whose it is.
+bool damages_band_of(const Diagnosis& cause, const Spot& buffer) {
+  const Spot* own = spot_with(cause, Act::allocation);
+  return cause.kind == Kind::out_of_bounds && cause.locations.front().act == Act::write && own != nullptr &&
+         buffer.line != 0 && is_same_code(*own, buffer) && own->stack == buffer.stack;
+}
+
 bool leads_to_fault(const Diagnosis& cause, const Diagnosis& fault) {
   const Spot& access = fault.locations.front();
+  if (access.act == Act::allocation) return damages_band_of(cause, access);
   if (cause.kind == Kind::uninitialized_read) {
     const Spot* use = spot_with(cause, Act::use);
     return use != nullptr && use->line != 0 && use->place && is_same_code(*use, access) &&
@@ -69,7 +77,8 @@ bool is_cause_of(const Diagnosis& cause, const Diagnosis& effect) {
 bool is_earlier_overrun(const Finding& one, const Finding& other) {
   if (one.kind != Kind::out_of_bounds || other.kind != Kind::out_of_bounds) return false;
   const Location &first = one.locations.front(), &second = other.locations.front();
-  return first.file == second.file && first.stack == second.stack && first.line < second.line;
+  return first.place && second.place && first.file == second.file && first.stack == second.stack &&
+         first.line < second.line;
 }
 
 bool have_one_remedy(const Finding& one, const Finding& other) {

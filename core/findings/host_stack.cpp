@@ -57,6 +57,13 @@ bool is_in_back_end(std::uintptr_t address) {
   return dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fbase == back_end;
 }
 
+/// It calls a scenario, and makes its buffers and streams.
+bool is_in_worker(std::uintptr_t address) {
+  Dl_info info{};
+  return dladdr(reinterpret_cast<void*>(address), &info) != 0 && info.dli_fname != nullptr &&
+         std::string_view(info.dli_fname).ends_with("/heisen-worker");
+}
+
 std::string binary_at(std::uintptr_t address) {
   Dl_info info{};
   link_map* object = nullptr;
@@ -122,7 +129,8 @@ std::vector<StackFrame> users_frames(const HostStack& stack, std::string_view ke
       if (found.empty()) continue;
       break;  // What the back end calls has no caller of the user's.
     }
-    if (is_in_system_library(call) || (has_python() && !has_users_lines(binary_at(call)))) continue;
+    if (is_in_system_library(call) || is_in_worker(call)) continue;
+    if (has_python() && !has_users_lines(binary_at(call))) continue;
     const std::size_t known = found.size();
     if (backtrace_state* state = debug_information())
       backtrace_pcinfo(state, call, take_if_users, ignore_error, &search);

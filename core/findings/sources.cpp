@@ -115,7 +115,7 @@ std::vector<std::string> sources_behind(Finding& finding) {
 }
 
 void spell_templates(Finding& finding) {
-  std::vector<std::string*> names{&finding.message};
+  std::vector<std::string*> names;
   for (Location& location : finding.locations) {
     names.push_back(&location.kernel);
     for (StackFrame& caller : location.stack) names.push_back(&caller.function);
@@ -124,7 +124,11 @@ void spell_templates(Finding& finding) {
       std::ranges::any_of(names, [](const std::string* name) { return has_cast_argument(*name); });
   const std::vector<std::string> sources =
       needs_source ? sources_behind(finding) : std::vector<std::string>();
-  for (std::string* name : names) *name = spell_arguments(*name, sources);
+  for (std::string* name : names) {
+    std::string spelled = spell_arguments(*name, sources);
+    if (spelled != *name) os::replace_all(finding.message, *name, spelled);
+    *name = std::move(spelled);
+  }
 }
 
 }  // namespace

@@ -69,10 +69,14 @@ void TerminalText::locations(const Finding& finding) {
     const auto tone_at = [&](const std::string& file, std::uint32_t line) {
       return file == acting.file && line == acting.line ? Tone::strong : Tone::plain;
     };
+    // The stream gets a row of its own, or the source would stand far to the right.
+    Location doer = location;
+    doer.stream.clear();
     rows.push_back({{location.role},
-                    {actor_text(location)},
+                    {actor_text(doer)},
                     {line_text(location)},
                     {location.text, tone_at(location.file, location.line)}});
+    if (!location.stream.empty()) rows.push_back({{}, {"  on " + location.stream}});
     const std::vector<StackFrame>& stack = location.stack;
     if (stack.size() > 1 && &location != finding.locations.data() && stack == (&location - 1)->stack) {
       rows.push_back({{}, {"  with the same callers", Tone::faint}});
@@ -98,8 +102,11 @@ void TerminalText::folded(const std::vector<const Finding*>& followers) {
        std::span(followers).first(std::min(followers.size(), most_followers_shown))) {
     const Location first = follower->locations.empty() ? Location{} : follower->locations.front();
     const StackFrame acting = findings::acting_line(first, m_sources);
+    std::string role = first.role;
+    if (is_race(follower->kind) && follower->locations.size() > 1)
+      role += " against " + line_text(findings::acting_line(follower->locations[1], m_sources));
     rows.push_back({{std::string(to_string(follower->kind))},
-                    {first.role},
+                    {role},
                     {line_text(acting)},
                     source_cell(acting, Tone::plain)});
   }

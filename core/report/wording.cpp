@@ -99,6 +99,11 @@ std::string title_of(const ScenarioResult& scenario) {
 
 Tone tone_of(Severity severity) { return severity == Severity::error ? Tone::bad : Tone::doubtful; }
 
+bool is_race(Kind kind) {
+  return kind == Kind::global_race || kind == Kind::shared_race || kind == Kind::stream_race ||
+         kind == Kind::host_race;
+}
+
 bool is_expected(Outcome outcome) {
   return outcome == Outcome::reproduced || outcome == Outcome::held || outcome == Outcome::dormant ||
          is_excused(outcome);

@@ -14,6 +14,7 @@ Tone tone_of(Outcome outcome);
 Tone tone_of(Verdict verdict);
 Tone tone_of(Severity severity);
 
+bool is_race(Kind kind);
 /// The variant did what its scenario says that it does.
 bool is_expected(Outcome outcome);
 /// Whether the device stood in the way, for the reason in `cannot_show_because`.

@@ -48,6 +48,7 @@ TEST_CASE("a finding is headed by the caller of a helper, and of nothing else") 
   CHECK_FALSE(is_helper("  x = 1;\n  if (i < n) {\n    a[i] = HERE;\n  }"));
   CHECK_FALSE(is_helper("  for (int i = 0; i < n; ++i) {\n    a[i] = HERE;\n  }"));
   CHECK_FALSE(is_helper("  apply(n, [=] __device__(int i) { out[i + 1] = HERE; });"));
+  CHECK_FALSE(is_helper("void step() {\n  clear(HERE);\n  multiply();\n}"));
   CHECK_FALSE(is_helper("void put() { a = 1; }\nHERE;"));
 }
 

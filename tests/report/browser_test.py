@@ -85,6 +85,13 @@ class Page(unittest.TestCase):
         self.assertIn("#include <string>", self.texts(".listing code"))
         self.assertEqual(self.texts(".again code"), [finding["again"] for finding in stored("check")["findings"]])
 
+    def test_a_fix_stands_in_the_source_and_what_follows_is_folded(self):
+        self.open(stored("remedied"))
+        numbers = "".join(self.texts("section > .finding > .body > .listing th"))
+        self.assertIn("10+111213+14", numbers)
+        self.assertEqual(self.texts("section > .finding > .body > .remedy"), ["Verified fix: add both."])
+        self.assertEqual(self.texts(".finding .more:not([open]) > summary"), ["1 more finding has this cause"])
+
     def test_a_barrier_spans_both_threads_only_within_one_block(self):
         result = stored("check-shared-race")
         first, second = result["findings"][0]["locations"][:2]

@@ -84,6 +84,10 @@ class JUnit(unittest.TestCase):
         self.assertEqual(case.get("name"), "1: global-race at subject.cu:5")
         self.assertIn("*total += 1;", case.find("failure").text)
 
+    def test_a_finding_that_follows_is_whole_and_has_its_fix(self):
+        failures = junit(stored("remedied")).findall(".//failure[@type='shared-race']")
+        self.assertEqual(["  fix: add both.\n" in failure.text for failure in failures], [True, True])
+
     def test_a_failing_status_alone_fails(self):
         result = stored("check") | {"findings": []}
         result["runs"] = [result["runs"][0] | {"exit_status": 3, "failed": True}]
@@ -122,6 +126,23 @@ class Sarif(unittest.TestCase):
         self.assertEqual(race["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "tests/report/subject.cu")
         outside = race["relatedLocations"][0]["physicalLocation"]["artifactLocation"]
         self.assertEqual(outside, {"uri": "file:///usr/include/a%20b.h"})
+
+    def test_a_fix_inserts_its_lines_once_and_callers_are_a_stack(self):
+        result = stored("remedied")
+        race, follower = sarif(result)["results"]
+        self.assertEqual(race["locations"][0]["physicalLocation"]["region"], {"startLine": 13})
+        self.assertNotIn("fixes", follower)
+        frames = race["stacks"][0]["frames"]
+        self.assertEqual(frames[1]["location"]["physicalLocation"]["region"], {"startLine": 16})
+
+        (change,) = race["fixes"][0]["artifactChanges"]
+        self.assertEqual(change["artifactLocation"]["uri"], "tests/report/subject.cu")
+        inserted = [(each["deletedRegion"], each["insertedContent"]["text"]) for each in change["replacements"]]
+        point = [{"startLine": line, "endLine": line, "startColumn": 1, "endColumn": 1} for line in (14, 11)]
+        self.assertEqual(inserted, [(point[0], "  __syncthreads();\n"), (point[1], "  __threadfence();\n")])
+
+        result["findings"][0]["remedy"]["edits"][1] |= {"place": "at", "code": ""}
+        self.assertNotIn("fixes", sarif(result)["results"][0])
 
     def test_a_bug_that_was_meant_to_show_is_a_note(self):
         self.assertEqual({each["level"] for each in sarif(stored("run"))["results"]}, {"note"})

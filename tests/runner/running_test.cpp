@@ -1,4 +1,6 @@
 // A run as a whole: its exit status, its output, and what is left when it goes wrong.
+#include <algorithm>
+
 #include "harness/shell.hpp"
 #include "heisen/report.hpp"
 #include "support/os/process.hpp"
@@ -11,6 +13,14 @@ std::string probe(const std::string& arguments) {
 }
 
 }  // namespace
+
+TEST_CASE("a run that names nothing logs one table, and none of the assertions that fail on purpose") {
+  const auto run = Shell().run("scenario-runner --backend cpu --trials 2");
+  CHECK(run.err == "");
+  CHECK(run.out == Holding{"\ndevice-assert "});
+  CHECK(std::ranges::count(run.out, '\n') <= 120);
+  CHECK(run.out.ends_with("Name a scenario for its details.\n"));
+}
 
 TEST_CASE("the exit status is the verdict") {
   const Shell shell;

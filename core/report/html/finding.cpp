@@ -149,8 +149,10 @@ Markup finding_card(const Finding& finding, const std::vector<const Finding*>& f
   if (!finding.again.empty())
     body.add(R"(<div class="again"><span>Again</span><code>{}</code></div>)", finding.again);
   if (!followers.empty()) {
-    body.add("<h4>{}</h4>", followers_text(followers.size()));
-    for (const Finding* follower : followers) body += finding_card(*follower, {}, false, result);
+    Markup cards;
+    for (const Finding* follower : followers) cards += finding_card(*follower, {}, false, result);
+    body.add(R"(<details class="more"><summary>{}</summary>{}</details>)", followers_text(followers.size()),
+             cards);
   }
   return Markup(
       R"(<details class="finding"{}><summary><span>{} <b>{}</b> {} <span class="faint">{}{}</span></span></summary>)"

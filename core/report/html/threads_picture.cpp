@@ -26,11 +26,6 @@ std::string clipped(std::string_view text, std::size_t most) {
   return shown;
 }
 
-bool is_race(Kind kind) {
-  return kind == Kind::global_race || kind == Kind::shared_race || kind == Kind::stream_race ||
-         kind == Kind::host_race;
-}
-
 std::string position_text(const std::array<std::uint32_t, 3>& position) {
   if (position[2] > 0) return fmt::format("({},{},{})", position[0], position[1], position[2]);
   return position[1] > 0 ? fmt::format("({},{})", position[0], position[1]) : std::to_string(position[0]);
