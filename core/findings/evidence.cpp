@@ -57,8 +57,9 @@ void sift(Evidence& evidence, const Criteria& criteria) {
   link_by_remedy(evidence.findings);
   for (Finding& finding : evidence.findings) {
     if (criteria.suppressions.names_context_of(finding)) {
-      add_new(evidence.notes, {"a suppression rule names only the launch, allocation or last barrier of a "
-                               "finding, which is just one example of them. To hide it, name its own line"});
+      add_new(evidence.notes,
+              {"a suppression rule names only the launch, allocation, flag or last barrier of a "
+               "finding, which is just one example of them. To hide it, name its own line"});
     }
     if (criteria.strict) finding.severity = Severity::error;
     if (std::ranges::none_of(finding.locations, lacks_line_information)) continue;

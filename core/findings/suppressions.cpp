@@ -75,7 +75,8 @@ bool matches_path(std::string_view pattern, std::string_view path) {
 
 bool is_context(const Location& place) {
   const Act act = act_of(place);
-  return act == Act::launch || act == Act::allocation || act == Act::last_barrier;
+  return act == Act::launch || act == Act::allocation || act == Act::last_barrier || act == Act::flag_set ||
+         act == Act::flag_seen;
 }
 
 bool is_own_line(const Location& place) {
