@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "findings/stacks.hpp"
 #include "support/os/text.hpp"
 
 namespace heisen::findings {
@@ -54,10 +55,6 @@ static_assert(change_words.size() == static_cast<std::size_t>(Change::wait_for_d
 
 const Words& words_of(Change change) { return change_words.at(static_cast<std::size_t>(change)); }
 
-std::string name_line(const std::string& file, std::uint32_t line) {
-  return fmt::format("{}:{}", file.substr(file.rfind('/') + 1), line);
-}
-
 std::string name_place(const Edit& edit) {
   constexpr auto places = std::to_array({"before", "after", "at"});
   return fmt::format("{} {}", places.at(static_cast<std::size_t>(edit.place)),
@@ -88,6 +85,8 @@ std::string word_edit(const Edit& edit) {
     default: break;
   }
   if (is_plain_insertion(edit)) return fmt::format("add {} {}", words.name, place);
+  if (!words.code.empty())
+    return fmt::format("add {} {}, within the loop at {}, which then needs braces", words.name, place, other);
   if (edit.awaited.line == 0) return fmt::format("make the update {} one {}", place, words.name);
   return fmt::format("make the read at {} and the write {} one {}", other, place, words.name);
 }
@@ -125,7 +124,8 @@ Remedy word(const Mend& mend) {
   for (const Edit& edit : mend.edits) {
     const Words& words = words_of(edit.change);
     remedy.edits.push_back(
-        {std::string(words.action), edit.file, edit.line, edit.place, std::string(words.code)});
+        {std::string(words.action), edit.file, edit.line, edit.place,
+         std::string(is_plain_insertion(edit) || edit.change == Change::wait_for_device ? words.code : "")});
     const bool goes_on = previous != nullptr && is_plain_insertion(*previous) && is_plain_insertion(edit);
     if (goes_on && previous->change == edit.change) {
       clauses.back() += " and " + name_place(edit);

@@ -148,8 +148,12 @@ std::vector<Advice> advise_within_launch(const Party& earlier, const Party& late
   }
   const auto& features = std::get<cpu::Launch>(later.task->submission.work).kernel->features;
   if (is_code(earlier, cpu::Code::store) && is_code(later, cpu::Code::store) && share_line(earlier, later) &&
-      !find_update(*site_of(later).op->routine->function, site_of(later).op->statement))
-    return {RaceAdvice::another_index};
+      site_of(later).op->order == cpu::Order::weak) {
+    const cpu::Op& store = *site_of(later).op;
+    if (!replaces_what_was_read(*store.routine->function, store.statement))
+      return {RaceAdvice::another_index};
+    return {cause, RaceAdvice::atomic_or_separate_array};
+  }
   if (reach != 2)
     return {cause, reach == 0 ? RaceAdvice::warp_barrier_or_atomic : RaceAdvice::barrier_or_atomic};
   if (!features.fine_order && !features.sees_schedule) return {cause, RaceAdvice::atomic_or_split_launch};

@@ -211,6 +211,7 @@ class StatementReader {
     const int statement = open(Form::simple, parent);
     const bool is_whole = read_rest(statement) && is_in_braces;
     const std::uint32_t last_line = at(statement).last_line = m_tokens[m_next - 1].line;
+    at(statement).begins_line = begins_line;
     at(statement).can_precede = is_whole && begins_line;
     at(statement).can_follow = is_whole && !peek().empty() && m_tokens[m_next].line > last_line;
   }

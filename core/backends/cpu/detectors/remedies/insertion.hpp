@@ -24,6 +24,7 @@ struct Seam {
   const Statement* statement = nullptr;
   EditPlace side = EditPlace::before;
   bool is_in_branch = false;  ///< Of its own function, or of a caller.
+  const Statement* bare_loop = nullptr;  ///< Whose whole body the statement is, with no braces.
 
   std::uint32_t line() const {
     return side == EditPlace::before ? statement->first_line : statement->last_line;

@@ -26,6 +26,7 @@ struct Statement {
   int parent = -1;
   /// Whether a line above or below it would be a statement of the same block.
   bool can_precede = false, can_follow = false;
+  bool begins_line = false;
   bool jumps = false;  ///< A thread may leave it by return, goto, break or continue.
   bool is_python = false;
 

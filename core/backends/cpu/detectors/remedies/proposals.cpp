@@ -111,6 +111,7 @@ class Proposer {
     std::vector<Insertion> insertions;
     for (const auto& [change, seam] : lines) {
       Edit edit{change, seam.side, seam.outline->file, seam.line()};
+      if (seam.bare_loop != nullptr) edit.awaited = {edit.file, seam.bare_loop->first_line};
       if (seam.statement->is_python) {
         // Triton's kernels fix their own size, and have no such calls.
         if (change > Change::device_fence || m_launch.kernel->info.required_block[0] != 0) return;
@@ -140,7 +141,10 @@ class Proposer {
   /// Two lines that race in a loop often need one barrier in each direction.
   void propose_barriers(Change change) {
     try_each(change, between());
-    const Seams seams = first_of(between(), most_seams_in_pairs);
+    Seams seams = first_of(seams_between(m_key.first, m_key.second), 2);
+    append(seams, first_of(seams_between(m_key.second, m_key.first), 2));
+    append(seams, between());
+    seams = first_of(std::move(seams), most_seams_in_pairs);
     for (std::size_t second = 1; second < seams.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
         const auto [upper, lower] =

@@ -114,18 +114,23 @@ void RemedySeeker::seek(const EndedLaunch& launch) {
       std::min(m_allowance.steps, steps_for_a_launch + times_its_own * launch.steps);
   Allowance allowance{launch.memory.is_known() ? granted : 0};
   const std::uint64_t before = allowance.steps;
-  // Two stores get no barrier of their own, but may share in another finding's.
-  for (const bool between_stores : {false, true}) {
-    for (Case& one : cases.all) {
-      if (is_between_stores(one.sightings.front().key) != between_stores) continue;
-      try {
-        if (one.is_open) work_on(one, cases, launch, allowance);
-      } catch (...) {
-        // Whatever keeps a trial from running must not touch the check itself.
-        one.is_open = false;
-      }
-      report(one);
+  // A wide race's edit often ends the narrow ones. Two stores get no barrier of their own, but may share in
+  // one.
+  std::vector<Case*> order;
+  order.reserve(cases.all.size());
+  for (Case& one : cases.all) order.push_back(&one);
+  std::ranges::stable_sort(order, {}, [](const Case* one) {
+    const Sightings::Key& key = one->sightings.front().key;
+    return std::pair(is_between_stores(key), -static_cast<int>(key.reach));
+  });
+  for (Case* one : order) {
+    try {
+      if (one->is_open) work_on(*one, cases, launch, allowance);
+    } catch (...) {
+      // Whatever keeps a trial from running must not touch the check itself.
+      one->is_open = false;
     }
+    report(*one);
   }
   m_allowance.take(before - allowance.steps);
   cases.has_news = std::ranges::any_of(cases.all, &Case::is_open);

@@ -42,8 +42,16 @@ Seams alternate(const Seams& one, const Seams& other) {
 
 Seams seams_round(const Frames& frames, std::size_t level, Statements statements) {
   std::ranges::reverse(statements);
-  return alternate(seams_of(frames, level, statements, EditPlace::after),
-                   seams_of(frames, level, statements, EditPlace::before));
+  Seams seams = alternate(seams_of(frames, level, statements, EditPlace::after),
+                          seams_of(frames, level, statements, EditPlace::before));
+  const Outline& outline = outline_of(frames[level].file);
+  for (const Statement* body : statements) {
+    const Statement& loop = outline.statements[body->parent];
+    if (loop.form == Statement::Form::loop && body->form != Statement::Form::block && !body->is_python &&
+        !body->jumps && loop.last_line == body->last_line && body->begins_line)
+      seams.push_back({&outline, body, EditPlace::after, lies_in_branch(frames, level, *body), &loop});
+  }
+  return seams;
 }
 
 }  // namespace

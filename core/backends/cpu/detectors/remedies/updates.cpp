@@ -98,8 +98,41 @@ bool holds_old_value(const Body& body, const std::string& name, Update& update) 
   return was_stored || !update.loads.empty();
 }
 
+/// The store must be all that a branch skips.
+std::optional<Update> comparison_ending_at(const Body& body, std::size_t store) {
+  const auto neighbour = [&](int step) {
+    std::size_t index = store + step;
+    while (index < body.size() && std::holds_alternative<ptx::Loc>(body[index])) index += step;
+    return index < body.size() ? &body[index] : nullptr;
+  };
+  const auto* branch = std::get_if<ptx::Instruction>(neighbour(-1));
+  const auto* label = std::get_if<ptx::Label>(neighbour(1));
+  if (branch == nullptr || label == nullptr || branch->opcode != "bra" ||
+      branch->operands[0].name != label->name)
+    return std::nullopt;
+  const std::vector<std::size_t> definitions = definitions_of(body, branch->guard);
+  if (definitions.size() != 1) return std::nullopt;
+  const ptx::Instruction& test = *instruction_at(body, definitions[0]);
+  const bool is_greater = test.has("gt") || test.has("ge");
+  if (test.opcode != "setp" || test.operands.size() != 3 ||
+      !(is_greater || test.has("lt") || test.has("le")) || test.modifiers.back().starts_with('f'))
+    return std::nullopt;
+  for (const std::size_t old_value : {1, 2}) {
+    const bool skips_if_old_is_greater = (is_greater == (old_value == 1)) != branch->guard_negated;
+    Update update{.operation = definitions[0],
+                  .store = store,
+                  .old_value = old_value,
+                  .change = skips_if_old_is_greater ? Change::atomic_max : Change::atomic_min};
+    if (test.operands[3 - old_value] == instruction_at(body, store)->operands[1] &&
+        holds_old_value(body, test.operands[old_value].name, update))
+      return update;
+  }
+  return std::nullopt;
+}
+
 std::optional<Update> update_ending_at(const Body& body, std::size_t store) {
   if (!is_plain(instruction_at(body, store), "st")) return std::nullopt;
+  if (std::optional<Update> update = comparison_ending_at(body, store)) return update;
   const std::vector<std::size_t> definitions =
       definitions_of(body, instruction_at(body, store)->operands[1].name);
   const auto later = std::ranges::lower_bound(definitions, store);
@@ -119,7 +152,8 @@ std::optional<Update> update_ending_at(const Body& body, std::size_t store) {
 
 /// It leaves the old value in the register that had it, and the operation then works out the new one.
 std::string atomic_for(const ptx::Instruction& operation, const ptx::Instruction& store,
-                       std::size_t old_value) {
+                       const Update& update) {
+  const std::size_t old_value = update.old_value;
   const std::string& type = operation.modifiers.back();
   const auto operand = [&](std::size_t index) { return ptx::print(operation.operands[index]); };
   const std::string amount =
@@ -128,13 +162,17 @@ std::string atomic_for(const ptx::Instruction& operation, const ptx::Instruction
                         operand(1), operand(2))
           : fmt::format("{}.{} %heisen_amount, {};", operation.opcode == "sub" ? "neg" : "mov", type,
                         operand(3 - old_value));
-  const bool adds = change_for(operation) == Change::atomic_add;
+  const bool adds = update.change == Change::atomic_add;
+  const std::string name = adds                                  ? "add"
+                           : update.change == Change::atomic_min ? "min"
+                           : update.change == Change::atomic_max ? "max"
+                                                                 : operation.opcode;
   return fmt::format("{{ .reg .{} %heisen_amount; {} atom{}.{}.{} {}, {}, %heisen_amount; }}", type, amount,
                      store.has("shared")   ? ".shared"
                      : store.has("global") ? ".global"
                                            : "",
-                     adds ? "add" : operation.opcode, adds && type == "s64" ? "u64" : type,
-                     operand(old_value), ptx::print(store.operands[0]));
+                     name, adds && type == "s64" ? "u64" : type, operand(old_value),
+                     ptx::print(store.operands[0]));
 }
 
 }  // namespace
@@ -158,7 +196,7 @@ bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores
     if (!update) return false;
     const ptx::Instruction& operation = *instruction_at(body, update->operation);
     const std::string& old_value = operation.operands[update->old_value].name;
-    const std::string atomic = atomic_for(operation, *instruction_at(body, store), update->old_value);
+    const std::string atomic = atomic_for(operation, *instruction_at(body, store), *update);
     // The atomic goes where its operand is ready, unless something needs the old value sooner.
     const bool is_needed_sooner =
         !update->loads.empty() && is_used(body, update->loads.back() + 1, update->operation, old_value);
@@ -181,6 +219,17 @@ bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores
   }
   function.body = std::move(edited);
   return true;
+}
+
+bool replaces_what_was_read(const ptx::Function& function, std::size_t store) {
+  const Body& body = function.body;
+  for (std::size_t index = 0; index < store; ++index) {
+    const ptx::Instruction* one = instruction_at(body, index);
+    if (one != nullptr && one->opcode == "ld" &&
+        is_same_value(body, one->operands.at(1), instruction_at(body, store)->operands.at(0)))
+      return true;
+  }
+  return false;
 }
 
 bool stores_constant(const ptx::Function& function, std::size_t store) {

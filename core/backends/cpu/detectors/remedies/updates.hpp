@@ -1,4 +1,6 @@
-// Plain updates in PTX (a load, one operation, and a store to the same address), and their atomic forms.
+// Plain updates in PTX, and their atomic forms. An update is a load, one operation, and a store to the same
+// address. The operation may be a comparison that decides whether to store, as in `if (value > *best) *best =
+// value`.
 #pragma once
 
 #include <optional>
@@ -23,6 +25,8 @@ std::optional<Update> find_update(const ptx::Function& function, std::size_t acc
 /// Rewrites the updates that end in those stores. False if some store is of no such update.
 bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores);
 
+/// Whether the function loads from the store's address before it.
+bool replaces_what_was_read(const ptx::Function& function, std::size_t store);
 bool stores_constant(const ptx::Function& function, std::size_t store);
 
 }  // namespace heisen::detectors

@@ -18,7 +18,13 @@ std::vector<ptx::Position> positions_of(const Op& op) {
   const std::lock_guard lock(source_maps);
   const Routine& routine = *op.routine;
   if (!routine.source_map) routine.source_map.emplace(*routine.module, *routine.function);
-  return routine.source_map->frames(op.statement);
+  std::vector<ptx::Position> positions = routine.source_map->frames(op.statement);
+  // What the compiler has merged from the arms of a branch has line 0. It stands below the last of them.
+  for (std::size_t above = op.statement; positions.size() == 1 && positions[0].line == 0 && above-- > 0;) {
+    const std::vector<ptx::Position> earlier = routine.source_map->frames(above);
+    if (!earlier.empty()) positions = {earlier.back()};
+  }
+  return positions;
 }
 
 /// `visit` gets each line, innermost first, and a function that names the function that holds it.

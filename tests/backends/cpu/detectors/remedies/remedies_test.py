@@ -15,6 +15,9 @@ BY_HAND = {
     "out[threadIdx.x % 4] += 2;": "atomicAdd(&out[threadIdx.x % 4], 2);",
     "*cursor = slot + 1;": "slot = atomicAdd(cursor, 1);",
     "int slot = *cursor;": "int slot;",
+    "if (value > *best) *best = value;": "atomicMax(best, value);",
+    "int step = blockDim.x / 2; step > 0; step /= 2)": "int step = blockDim.x / 2; step > 0; step /= 2) {",
+    "out[threadIdx.x + step] + 1;": "out[threadIdx.x + step] + 1; __syncthreads(); }",
     "atomicAdd_block(": "atomicAdd(",
     "fill<<<1, threads, 0, one>>>(out, 1);": "wait_for(other, one); fill<<<1, threads, 0, one>>>(out, 1);",
     "fill<<<1, threads, 0, other>>>(": "wait_for(one, other); fill<<<1, threads, 0, other>>>(",
@@ -83,6 +86,10 @@ class Remedies(unittest.TestCase):
             (finding,) = self.results[subject]["findings"]
             self.assertIn(words, finding["advice"])
             self.assertNotIn("__sync", finding["advice"])
+
+    def test_stores_that_the_compiler_has_merged_have_a_line_of_their_branch(self):
+        accesses = [each for one in self.results["merged_stores"]["findings"] for each in one["locations"][:2]]
+        self.assertEqual([each["text"] for each in accesses if "tile[" not in each["text"]], [])
 
     def test_a_hand_over_names_its_flag_and_advises_no_atomic(self):
         (finding,) = self.results["lock"]["findings"]

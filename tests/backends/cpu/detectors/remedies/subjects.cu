@@ -49,6 +49,23 @@ __global__ void both_ways_in_a_loop(int* out, int* in) {
   out[threadIdx.x] = sum;
 }
 
+// subject loop_without_braces
+__global__ void loop_without_braces(int* out, int*) {
+  for (int step = blockDim.x / 2; step > 0; step /= 2)
+    if (threadIdx.x < step) out[threadIdx.x] += out[threadIdx.x + step] + 1;  // fix: after insert-barrier
+}
+
+// subject merged_stores
+__global__ void merged_stores(int* out, int* in) {
+  __shared__ int tile[threads], other_tile[threads];
+  if (threadIdx.x < 100)
+    tile[threadIdx.x] = in[threadIdx.x];
+  else
+    tile[threadIdx.x] = 0;
+  other_tile[threadIdx.x] = threadIdx.x;
+  out[threadIdx.x] = other_tile[threadIdx.x ^ 1] + tile[threadIdx.x ^ 32];  // fix: before insert-barrier
+}
+
 // subject cleared_by_one
 __global__ void cleared_by_one(int* out, int*) {
   __shared__ int total;
@@ -116,6 +133,12 @@ __global__ void drawn_slot(int* out, int* cursor) {
   int slot = *cursor;
   *cursor = slot + 1;  // fix: at make-atomic
   out[threadIdx.x] = slot;
+}
+
+// subject running_maximum
+__global__ void running_maximum(int* best, int*) {
+  const int value = threadIdx.x * 37 % 101;
+  if (value > *best) *best = value;  // fix: at make-atomic
 }
 
 // subject narrow_scope
@@ -227,7 +250,8 @@ int main(int argc, char** argv) {
   }
   for (const Subject subject :
        {SUBJECT(missing_barrier, 1), SUBJECT(within_a_warp, 1), SUBJECT(unrolled_tree, 1),
-        SUBJECT(both_ways_in_a_loop, 1), SUBJECT(cleared_by_one, 1), SUBJECT(helper_called_twice, 1),
+        SUBJECT(both_ways_in_a_loop, 1), SUBJECT(loop_without_braces, 1), SUBJECT(merged_stores, 1),
+        SUBJECT(running_maximum, 1), SUBJECT(cleared_by_one, 1), SUBJECT(helper_called_twice, 1),
         SUBJECT(large_grid, 512), SUBJECT(ticket, 8), SUBJECT(lock, 4), SUBJECT(plain_update, 2),
         SUBJECT(drawn_slot, 1), SUBJECT(narrow_scope, 2), SUBJECT(copy_in_flight, 1),
         SUBJECT(one_element_for_two, 1), SUBJECT(only_in_a_branch, 1), SUBJECT(across_blocks, 4)}) {
