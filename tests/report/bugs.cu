@@ -66,6 +66,20 @@ __global__ void count_set(const int* flags) {
   if (flags[0] == 1) __nanosleep(1);
 }
 
+__global__ void sum_rows(const int* table, int* sums) {
+  const int row = blockIdx.x * 4 + threadIdx.x / 32;
+  const int any = __any_sync(~0U, table[row * 32 + threadIdx.x % 32]);
+  if (threadIdx.x % 32 == 0) sums[row] = any;
+}
+
+// It needs a guard for rows and one for columns. The store's threads are beyond either.
+__global__ void outer_sum(const int* left, const int* top, int* out) {
+  const int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + threadIdx.x;
+  const int first = left[row * 3];
+  const int second = top[column];
+  atomicAdd(&out[row * 20 + column], first + second);
+}
+
 int* zeros(int count) {
   int* made = nullptr;
   cudaMalloc(&made, count * sizeof(int));
@@ -104,6 +118,8 @@ int main(int, char** words) {
     set<<<1, 1, 0, streams[0]>>>(scores, 1);
     cudaMemsetAsync(scores, 2, sizeof(int), streams[1]);
   }
+  if (what == "rows") sum_rows<<<2, 128>>>(zeros(6 * 32), zeros(6));
+  if (what == "matrix") outer_sum<<<dim3(2, 2), dim3(16, 16)>>>(zeros(3 * 20), zeros(20), zeros(20 * 20));
   cudaDeviceSynchronize();
   if (what != "leaks") return 0;
   set<<<1, 1>>>(scores, 1);

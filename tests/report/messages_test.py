@@ -12,6 +12,8 @@ HERE = Path(__file__).resolve().parent
 # For each finding, the one that it follows.
 FOLLOWS = {
     "guard": [None, 0, 0],
+    "rows": [None, 0],
+    "matrix": [None, None, 1],
     "three-bugs": [None, None, None],
     "one-thread": [None, None],
     "lost-index": [None, 0],

@@ -61,10 +61,37 @@ std::set<std::size_t> statements_behind(const cpu::Op& op) {
   return sources;
 }
 
-bool have_same_threads(const Overruns::Line& one, const Overruns::Line& other) {
-  return std::ranges::equal(one.by_thread, other.by_thread, [](const auto& first, const auto& second) {
-    return first.first == second.first && (first.second.index < 0) == (second.second.index < 0);
+/// Whether all that overrun `part` overrun `whole` too, and on the same side.
+bool has_threads_of(const Overruns::Line& whole, const Overruns::Line& part) {
+  return std::ranges::all_of(part.by_thread, [&](const auto& entry) {
+    const auto own = whole.by_thread.find(entry.first);
+    return own != whole.by_thread.end() && (own->second.index < 0) == (entry.second.index < 0);
   });
+}
+
+/// As `table[row * columns + column]` and `sums[row]` are.
+bool is_same_row(Overruns::Element one, Overruns::Element other) {
+  if (one.length < other.length) std::swap(one, other);
+  return other.length != 0 && other.index >= 0 && one.length % other.length == 0 &&
+         one.index / (one.length / other.length) == other.index;
+}
+
+/// Whether one guard would keep from both lines the threads that overrun `part`.
+bool share_guard(const Overruns::Line& whole, const Overruns::Line& part,
+                 const std::list<Overruns::Line>& lines) {
+  if (whole.by_thread.size() == 1 || !has_threads_of(whole, part)) return false;
+  if (whole.by_thread.size() == part.by_thread.size()) return true;
+  const auto has_same_row = [&](const auto& entry) {
+    return is_same_row(entry.second, whole.by_thread.at(entry.first));
+  };
+  if (std::ranges::all_of(part.by_thread, has_same_row)) return true;
+  // In two dimensions, the result's line has the threads beyond the last row and some beyond the last column.
+  return part.by_thread.size() > 1 && std::ranges::any_of(lines, [&](const Overruns::Line& third) {
+           return !has_threads_of(third, part) &&
+                  std::ranges::all_of(whole.by_thread, [&](const auto& entry) {
+                    return part.by_thread.contains(entry.first) || third.by_thread.contains(entry.first);
+                  });
+         });
 }
 
 }  // namespace
@@ -109,12 +136,16 @@ void Overruns::add(const cpu::Fault& fault, const Diagnosis* finding) {
 }
 
 std::vector<Diagnosis> Overruns::conclude(const cpu::Grid& grid) const {
+  // Where every thread overruns, no guard on the thread is what is missing.
+  const auto has_all = [&](const Line& line) {
+    return line.by_thread.size() == grid.block_count * threads_per_block(grid);
+  };
   std::vector<Diagnosis> effects;
   for (auto line = m_lines.begin(); line != m_lines.end(); ++line) {
-    const std::size_t threads = line->by_thread.size();
-    if (!line->finding || threads == 1 || threads == grid.block_count * threads_per_block(grid)) continue;
-    const auto cause = std::find_if(m_lines.begin(), line,
-                                    [&](const Line& other) { return have_same_threads(other, *line); });
+    if (!line->finding || has_all(*line)) continue;
+    const auto cause = std::find_if(m_lines.begin(), line, [&](const Line& other) {
+      return !has_all(other) && (share_guard(other, *line, m_lines) || share_guard(*line, other, m_lines));
+    });
     if (cause != line) findings::add_cause_clue(effects.emplace_back(*line->finding), cause->access);
   }
   return effects;

@@ -1,9 +1,14 @@
 // Which of a launch's faults have one cause.
 //
 // A missing guard makes the same threads overrun several arrays. So two lines have one cause when a thread
-// overruns both at the same index of arrays of the same length; or when just the same threads overrun both,
-// on the same side, and those are several but not all. A later fault comes of an overrun when the thread's
-// address, or the branch that led it there, is computed from a read that was dropped.
+// overruns both at the same index of arrays of the same length. Once the launch has ended, they also have
+// when several threads, but not all, overrun one and:
+// - just those overrun the other, on the same side;
+// - some of them overrun the other, each in the same row;
+// - those that do not overrun the other all overrun a third line, as with a guard in two dimensions.
+//
+// A later fault comes of an overrun when the thread's address, or the branch that led it there, is computed
+// from a read that was dropped.
 //
 // It does not follow a value through memory or out of a call, so with -G such a fault stays apart.
 #pragma once
