@@ -87,8 +87,9 @@ std::string word_edit(const Edit& edit) {
   if (is_plain_insertion(edit)) return fmt::format("add {} {}", words.name, place);
   if (!words.code.empty())
     return fmt::format("add {} {}, within the loop at {}, which then needs braces", words.name, place, other);
-  if (edit.awaited.line == 0) return fmt::format("make the update {} one {}", place, words.name);
-  return fmt::format("make the read at {} and the write {} one {}", other, place, words.name);
+  const std::string_view atomic = edit.file.ends_with(".py") ? "atomic operation" : words.name;
+  if (edit.awaited.line == 0) return fmt::format("make the update {} one {}", place, atomic);
+  return fmt::format("make the read at {} and the write {} one {}", other, place, atomic);
 }
 
 std::string word_trial(const Mend& mend) {

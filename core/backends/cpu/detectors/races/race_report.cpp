@@ -140,13 +140,18 @@ std::vector<Advice> advise_within_launch(const Party& earlier, const Party& late
   constexpr Advice causes[] = {RaceAdvice::lanes_out_of_step, RaceAdvice::no_barrier_between,
                                RaceAdvice::blocks_unordered};
   const Advice cause = causes[reach];
-  if (one.is_strong() || other.is_strong()) return {cause, RaceAdvice::make_both_atomic};
+  const auto& features = std::get<cpu::Launch>(later.task->submission.work).kernel->features;
+  if (one.is_strong() || other.is_strong()) {
+    // Blocks add up their results, and take a ticket to learn which of them may read the sum.
+    const bool is_summed = site_of(earlier).op->discards_result && one.writes() && !other.writes();
+    if (reach == 2 && is_summed && features.sees_schedule) return {RaceAdvice::fence_both_sides};
+    return {cause, RaceAdvice::make_both_atomic};
+  }
   if (one.writes() != other.writes() && share_line(earlier, later)) {
     if (reach == 2) return {cause, RaceAdvice::atomic_or_separate_array};
     return {cause, RaceAdvice::atomic_or_separate_array,
             reach == 0 ? RaceAdvice::warp_barrier_before_write : RaceAdvice::barrier_before_write};
   }
-  const auto& features = std::get<cpu::Launch>(later.task->submission.work).kernel->features;
   if (is_code(earlier, cpu::Code::store) && is_code(later, cpu::Code::store) && share_line(earlier, later) &&
       site_of(later).op->order == cpu::Order::weak) {
     const cpu::Op& store = *site_of(later).op;

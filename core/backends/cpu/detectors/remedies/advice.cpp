@@ -28,10 +28,10 @@ void replace(Diagnosis& finding, std::initializer_list<Advice> those, std::optio
 }  // namespace
 
 void advise_after_success(Diagnosis& finding, const Proposal& proposal) {
-  replace(finding, {load_may_overtake_store});
   if (proposal.signal) {
-    replace(finding, {lanes_out_of_step, no_barrier_between, blocks_unordered, fence_both_sides},
-            proposal.orders_store_and_load ? load_may_overtake_store : flag_needs_fences);
+    std::erase_if(finding.advice, [](Advice one) { return one != Advice(seen_in_rerun); });
+    finding.advice.insert(finding.advice.begin(),
+                          proposal.orders_store_and_load ? load_may_overtake_store : flag_needs_fences);
     for (const auto& [site, act] :
          {std::pair(proposal.signal->set, Act::flag_set), {proposal.signal->seen, Act::flag_seen}}) {
       Spot flag = locate_site(site, nullptr, act);
@@ -40,7 +40,9 @@ void advise_after_success(Diagnosis& finding, const Proposal& proposal) {
         finding.locations.insert(std::ranges::find(finding.locations, Act::launch, &Spot::act),
                                  std::move(flag));
     }
+    return;
   }
+  replace(finding, {load_may_overtake_store});
   replace(finding, {fence_both_sides}, blocks_unordered);
   replace(finding,
           {make_both_atomic, atomic_or_separate_array, warp_barrier_before_write, barrier_before_write,

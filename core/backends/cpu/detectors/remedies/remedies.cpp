@@ -87,9 +87,12 @@ void RemedySeeker::work_on(Case& one, Cases& cases, const EndedLaunch& launch, A
     if (verdict == Trials::Verdict::fails && index >= borrowed) failed.push_back(proposal.edits.front());
     if (verdict != Trials::Verdict::works) continue;
     if (index >= borrowed) cases.verified.push_back(proposal);
-    one.remedy = proposal;
-    one.mend = trials.verified(proposal);
-    one.is_open = one.is_reported = false;
+    for (Case& each : cases.all) {
+      if (&each != &one && !(each.is_open && trials.has_also_ended(each.sightings.front()))) continue;
+      each.remedy = proposal;
+      each.mend = trials.verified(proposal);
+      each.is_open = each.is_reported = false;
+    }
     return;
   }
   one.remedy.reset();
@@ -130,8 +133,8 @@ void RemedySeeker::seek(const EndedLaunch& launch) {
       // Whatever keeps a trial from running must not touch the check itself.
       one->is_open = false;
     }
-    report(*one);
   }
+  for (Case& one : cases.all) report(one);
   m_allowance.take(before - allowance.steps);
   cases.has_news = std::ranges::any_of(cases.all, &Case::is_open);
 }

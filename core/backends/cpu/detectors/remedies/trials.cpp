@@ -56,14 +56,21 @@ void gather_routines(const cpu::Routine& routine, std::vector<const cpu::Routine
   }
 }
 
-}  // namespace
-
 // A line that still races with itself has not been mended, though that is a finding of its own.
-bool Trials::is_target(const Diagnosis& finding) const {
-  const Diagnosis& target = m_target.finding;
+bool is_trace_of(const Diagnosis& target, const Diagnosis& finding) {
   if (finding.kind != target.kind || finding.severity != Severity::error) return false;
   if (!is_race_in_launch(target)) return is_same_line(finding.locations[0], target.locations[0]);
   return has_access_at(target, finding.locations[0]) && has_access_at(target, finding.locations[1]);
+}
+
+}  // namespace
+
+bool Trials::is_target(const Diagnosis& finding) const { return is_trace_of(m_target.finding, finding); }
+
+bool Trials::has_also_ended(const Sighting& other) const {
+  return (m_sampled_blocks == 0 || other.key.reach < 2) && m_unedited.contains(identity(other.finding)) &&
+         std::ranges::none_of(m_remaining,
+                              [&](const Diagnosis& one) { return is_trace_of(other.finding, one); });
 }
 
 bool Trials::is_known(const Diagnosis& finding) const {
@@ -184,12 +191,14 @@ Trials::Verdict Trials::judge(const Proposal& proposal) {
   cpu::Program program(*original.program, std::move(edited));
   cpu::Kernel* kernel = program.twin_of(original);
 
+  m_remaining.clear();
   for (unsigned count = 0; count < m_rounds; ++count) {
     const unsigned round = (m_first_round + count) % m_rounds;
     const std::optional<Outcome> outcome = run(kernel, round, nullptr);
     if (outcome && (outcome->shows_target || !outcome->is_complete)) return Verdict::fails;
     const std::optional<bool> is_clean = outcome ? has_nothing_new(*outcome, round) : std::nullopt;
     if (is_clean != true) return is_clean ? Verdict::fails : Verdict::too_costly;
+    std::ranges::copy(outcome->others, std::back_inserter(m_remaining));
   }
   return Verdict::works;
 }

@@ -44,6 +44,8 @@ class Trials {
   Verdict judge(const Proposal& proposal);
   /// What a proposal that works has been through.
   Mend verified(const Proposal& proposal) const { return {proposal.edits, true, m_rounds, m_sampled_blocks}; }
+  /// Whether the proposal that has just worked has ended that finding too.
+  bool has_also_ended(const Sighting& other) const;
 
  private:
   struct Outcome {
@@ -67,6 +69,7 @@ class Trials {
   Clues m_clues;
   std::set<std::string> m_unedited;  ///< The identities of what replays have found with no edit.
   std::set<unsigned> m_unedited_rounds;
+  std::vector<Diagnosis> m_remaining;  ///< With the latest proposal.
   unsigned m_rounds = 0, m_first_round = 0;
   std::uint64_t m_sampled_blocks = 0, m_most_steps = 0;
 };

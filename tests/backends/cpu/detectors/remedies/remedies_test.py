@@ -115,6 +115,7 @@ class Remedies(unittest.TestCase):
     def test_a_load_that_overtakes_a_store_gets_a_fence_between_them(self):
         result = check(BUILT.parent / "stale_loads", "peterson", "--runs", "8")
         (edit,) = edits_of(result)
+        self.assertIn("a load overtook the store", result["findings"][0]["advice"])
         self.assertEqual((edit["action"], edit["place"]), ("insert-fence", "after"))
         self.assertIn("turn).store", Path(edit["file"]).read_text().splitlines()[edit["line"] - 1])
 
