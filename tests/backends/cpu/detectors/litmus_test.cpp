@@ -120,6 +120,8 @@ Seen observe(const Litmus& test, bool weak = true, bool checks = false, std::uin
     device.configure(settings);
     device.enqueue({.work = cpu::Fill{.to = memory, .width = sizeof words}});
     device.enqueue({.work = launch});
+    // The host's part, for a test that waits for it, is to copy %y to %z.
+    if (device.run(nullptr) == cpu::Progress::stalled) device.copy_unobserved(memory + 32, memory + 16, 4);
     REQUIRE(device.run(nullptr) == cpu::Progress::done);
     device.acknowledge(nullptr);
     device.copy_unobserved(cpu::address_of(words.data()), memory, sizeof words);
@@ -229,6 +231,11 @@ TEST_CASE("a message passes through a third thread, and along a chain of atomics
   CHECK_FALSE(through(await(acquire, 'y') + st(release, 'z'), 'z'));
   CHECK(through(await(relaxed, 'y') + st(release, 'z'), 'z'));
   CHECK_FALSE(through(await(relaxed, 'y') + add(relaxed, 'c', 'y', 1) + st(relaxed, 'z'), 'y'));
+}
+
+TEST_CASE("a message passes through the host") {
+  CHECK_FALSE(misses_message(Place::managed, st("release.sys", 'y'), await("acquire.sys", 'z')));
+  CHECK(misses_message(Place::managed, st("release.sys", 'y'), await("relaxed.sys", 'z')));
 }
 
 TEST_CASE("what a thread has read, those that follow it cannot miss") {
