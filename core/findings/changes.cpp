@@ -62,11 +62,11 @@ std::string name_place(const Edit& edit) {
 }
 
 bool is_plain_insertion(const Edit& edit) {
-  return !words_of(edit.change).code.empty() && edit.awaited.line == 0;
+  return !words_of(edit.change).code.empty() && edit.other.line == 0;
 }
 
 std::string word_edit(const Edit& edit) {
-  const std::string place = name_place(edit), other = name_line(edit.awaited.file, edit.awaited.line);
+  const std::string place = name_place(edit), other = name_line(edit.other.file, edit.other.line);
   const Words& words = words_of(edit.change);
   switch (edit.change) {
     case Change::wait_for_mbarrier:
@@ -88,7 +88,7 @@ std::string word_edit(const Edit& edit) {
   if (!words.code.empty())
     return fmt::format("add {} {}, within the loop at {}, which then needs braces", words.name, place, other);
   const std::string_view atomic = edit.file.ends_with(".py") ? "atomic operation" : words.name;
-  if (edit.awaited.line == 0) return fmt::format("make the update {} one {}", place, atomic);
+  if (edit.other.line == 0) return fmt::format("make the update {} one {}", place, atomic);
   return fmt::format("make the read at {} and the write {} one {}", other, place, atomic);
 }
 

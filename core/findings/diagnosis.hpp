@@ -80,7 +80,7 @@ struct Edit {
   EditPlace place = EditPlace::at;
   std::string file{};
   std::uint32_t line = 0;
-  StackFrame awaited{};  ///< For a wait: the line that starts the work.
+  StackFrame other{};  ///< The work that a wait is for, the read of an update, or a loop that needs braces.
 
   bool operator==(const Edit&) const = default;
 };
@@ -104,6 +104,10 @@ struct Diagnosis {
   std::vector<Spot> locations{};
   std::uint64_t count = 1;
   std::optional<Mend> mend{};
+
+  // No report shows these two. They link it to other findings: see follows.hpp.
+  std::string memory{};         ///< What it is about, where no allocation's line says so.
+  std::optional<Spot> cause{};  ///< The overrun that it comes of, or that comes of the same.
 
   bool operator==(const Diagnosis&) const = default;
 };

@@ -8,8 +8,6 @@
 namespace heisen::findings {
 namespace {
 
-constexpr Act memory_clue{254}, cause_clue{255};
-
 const Spot* spot_with(const Diagnosis& diagnosis, Act act) {
   const auto found = std::ranges::find(diagnosis.locations, act, &Spot::act);
   return found == diagnosis.locations.end() ? nullptr : &*found;
@@ -20,10 +18,9 @@ bool is_same_code(const Spot& one, const Spot& other) {
 }
 
 bool is_same_memory(const Diagnosis& one, const Diagnosis& other) {
-  return std::ranges::any_of(std::array{Act::allocation, memory_clue}, [&](Act act) {
-    const Spot *first = spot_with(one, act), *second = spot_with(other, act);
-    return first != nullptr && second != nullptr && *first == *second;
-  });
+  const Spot *first = spot_with(one, Act::allocation), *second = spot_with(other, Act::allocation);
+  return (first != nullptr && second != nullptr && *first == *second) ||
+         (!one.memory.empty() && one.memory == other.memory);
 }
 
 /// A read that loses a race finds nothing written, and so does one after a copy that was refused.
@@ -55,10 +52,9 @@ bool leads_to_fault(const Diagnosis& cause, const Diagnosis& fault) {
     return use != nullptr && use->line != 0 && use->place && is_same_code(*use, access) &&
            use->stack == access.stack && use->place == access.place;
   }
-  const Spot* clue = spot_with(fault, cause_clue);
-  if (clue == nullptr || cause.kind != Kind::out_of_bounds) return false;
+  if (!fault.cause || cause.kind != Kind::out_of_bounds) return false;
   const Spot *launch = spot_with(cause, Act::launch), *own_launch = spot_with(fault, Act::launch);
-  return is_same_code(*clue, cause.locations.front()) &&
+  return is_same_code(*fault.cause, cause.locations.front()) &&
          (launch == nullptr || own_launch == nullptr || is_same_code(*launch, *own_launch));
 }
 
@@ -91,19 +87,6 @@ bool have_one_remedy(const Finding& one, const Finding& other) {
 bool may_follow(const Finding& effect, const Finding& cause) { return effect.severity <= cause.severity; }
 
 }  // namespace
-
-void add_memory_clue(Diagnosis& diagnosis, std::string name) {
-  diagnosis.locations.push_back({.act = memory_clue, .call = std::move(name)});
-}
-
-void add_cause_clue(Diagnosis& diagnosis, Spot access) {
-  diagnosis.locations.push_back({.file = std::move(access.file),
-                                 .line = access.line,
-                                 .act = cause_clue,
-                                 .kernel = std::move(access.kernel)});
-}
-
-bool is_clue(const Spot& spot) { return spot.act == memory_clue || spot.act == cause_clue; }
 
 std::vector<Finding> word_and_link(const std::vector<Diagnosis>& diagnoses) {
   std::vector<Finding> findings;

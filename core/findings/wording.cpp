@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "findings/changes.hpp"
-#include "findings/follows.hpp"
 
 namespace heisen::findings {
 namespace {
@@ -71,8 +70,7 @@ Finding word(const Diagnosis& diagnosis) {
   for (const Advice advice : diagnosis.advice)
     finding.advice.append(finding.advice.empty() ? "" : " ")
         .append(std::visit([](auto one) { return word(one); }, advice));
-  for (const Spot& spot : diagnosis.locations)
-    if (!is_clue(spot)) finding.locations.push_back(word(spot));
+  for (const Spot& spot : diagnosis.locations) finding.locations.push_back(word(spot));
   if (diagnosis.mend && !diagnosis.mend->edits.empty()) finding.remedy = word(*diagnosis.mend);
   return finding;
 }

@@ -53,7 +53,7 @@ static void transfer(const json::Node& node, Edit& edit) {
   transfer_number(node.member("place"), edit.place);
   node.field("file", edit.file);
   node.field("line", edit.line);
-  node.field("awaited", edit.awaited);
+  node.field("other", edit.other);
 }
 
 static void transfer(const json::Node& node, Mend& mend) {
@@ -70,6 +70,8 @@ static void transfer(const json::Node& node, Diagnosis& diagnosis) {
   node.field("advice", diagnosis.advice);
   node.field("locations", diagnosis.locations);
   node.field("mend", diagnosis.mend);
+  node.unless_empty("memory", diagnosis.memory);
+  node.field("cause", diagnosis.cause);
 }
 
 static void transfer(const json::Node& node, Gap& gap) {

@@ -11,7 +11,8 @@ enum Command : std::uint8_t { for_run = 1, for_check = 2, for_show = 4, for_merg
 enum class When : std::uint8_t { automatic, always, never };
 enum class Memory : std::uint8_t { mixed, sequential, weak };
 
-/// All that was asked of one command. The installed structs never change, so a new option is a field here.
+/// All that was asked of one command. Growing an installed struct takes a new SONAME, so a new option is a
+/// field here.
 struct Choices {
   Command command = for_run;
   RunOptions run{};

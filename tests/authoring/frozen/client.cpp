@@ -1,5 +1,5 @@
-// Built against the copy of the headers beside it, which is never edited, and linked with today's library.
-// It calls every function that they declare. Usage: client PLUGIN PROGRAM RULES
+// Written for version 0.1, and never edited. It is built with today's headers and library.
+// It calls every function that 0.1 declared. Usage: client PLUGIN PROGRAM RULES
 #include <fstream>
 #include <heisen/check.hpp>
 #include <heisen/report.hpp>

@@ -26,6 +26,7 @@ Mirrored mirror_run(const std::string& arguments, const std::string& program = M
                     protocol::Mirroring mirror = protocol::Mirroring::sample,
                     std::uint64_t launches_skipped = 0) {
   protocol::BackendSettings settings{.checks = false, .plan = "poison,guards:byte=255", .mirror = mirror};
+  settings.remedies = true;
   settings.filter.skip = launches_skipped;
   const protocol::CheckFolder folder(settings);
   const std::string command =
@@ -56,6 +57,13 @@ TEST_CASE("the mirror reports each bug at its lines, once, and nothing of its fi
     CHECK(is_error_at(buggy.findings[0], MIRRORED_SOURCE, bug.name));
     check_mirrored_clean(fixed);
     CHECK(not_mirrored(fixed.notes) == "");
+  }
+}
+
+TEST_CASE("the mirror tries remedies on the device's memory") {
+  for (const auto& [name, action] : mirrored_remedies) {
+    INFO(std::string(name));
+    CHECK(verified_action(mirror_run(name).findings.at(0)) == action);
   }
 }
 

@@ -25,6 +25,17 @@ inline const std::vector<SightedBug> mirrored_bugs = {{"last-block", Kind::out_o
                                                       {"graph-memset", Kind::stream_race},
                                                       {"use-after-free", Kind::use_after_free}};
 
+inline const std::vector<std::pair<const char*, std::string>> mirrored_remedies = {
+    {"missing-barrier", "insert-barrier"},
+    {"later-node", "insert-barrier"},
+    {"ticket", "insert-fence"},
+    {"stream-race", "order-streams"}};
+
+/// Of its remedy's first edit; empty unless that was verified.
+inline std::string verified_action(const Finding& finding) {
+  return finding.remedy && finding.remedy->verified ? finding.remedy->edits.at(0).action : "";
+}
+
 struct MirroredProgram {
   const char* name;
   const char* not_mirrored = nullptr;  ///< A kernel that cannot be.

@@ -230,6 +230,13 @@ TEST_CASE("correct programs are clean beside the mirror" * doctest::test_suite("
   }
 }
 
+TEST_CASE("the mirror's races get verified remedies" * doctest::test_suite("mirror")) {
+  for (const auto& [name, action] : mirrored_remedies) {
+    INFO(std::string(name));
+    CHECK(verified_action(check_mirrored({name}).findings.at(0)) == action);
+  }
+}
+
 TEST_CASE("a kernel that only the mirror covers stays covered with more runs" *
           doctest::test_suite("mirror")) {
   CHECK(check({"built-graph"}, 2, "all", SUBJECTS, "sample").verdict == Verdict::clean);

@@ -6,7 +6,6 @@
 #include "backends/cpu/device/memory/layout.hpp"
 #include "findings/advice/faults.hpp"
 #include "findings/finding_log.hpp"
-#include "findings/follows.hpp"
 #include "findings/wording.hpp"
 
 namespace heisen::detectors {
@@ -237,7 +236,7 @@ void FaultDetector::fault(const cpu::Fault& fault) {
         add_context(finding, locate_launch(fault.step.grid().task));
         if (allocation != nullptr) add_allocation(finding, *allocation);
         if (const Spot* cause = overruns.cause_of(fault)) {
-          findings::add_cause_clue(finding, *cause);
+          finding.cause = *cause;
         } else {
           without_cause = finding;
         }

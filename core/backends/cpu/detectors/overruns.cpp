@@ -4,7 +4,6 @@
 #include <set>
 
 #include "backends/cpu/detectors/wording.hpp"
-#include "findings/follows.hpp"
 
 namespace heisen::detectors {
 namespace {
@@ -146,7 +145,7 @@ std::vector<Diagnosis> Overruns::conclude(const cpu::Grid& grid) const {
     const auto cause = std::find_if(m_lines.begin(), line, [&](const Line& other) {
       return !has_all(other) && (share_guard(other, *line, m_lines) || share_guard(*line, other, m_lines));
     });
-    if (cause != line) findings::add_cause_clue(effects.emplace_back(*line->finding), cause->access);
+    if (cause != line) effects.emplace_back(*line->finding).cause = cause->access;
   }
   return effects;
 }

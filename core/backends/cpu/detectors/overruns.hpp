@@ -40,7 +40,7 @@ class Overruns {
   const Spot* cause_of(const cpu::Fault& fault) const;
   /// For an overrun. `finding` is null unless it made one that has no cause.
   void add(const cpu::Fault& fault, const Diagnosis* finding);
-  /// The findings whose cause shows only now that all threads have ended, each with its clue.
+  /// The findings whose cause shows only now that all threads have ended, each with that cause.
   std::vector<Diagnosis> conclude(const cpu::Grid& grid) const;
 
  private:

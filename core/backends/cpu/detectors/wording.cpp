@@ -6,7 +6,6 @@
 
 #include "backends/cpu/detectors/inline_assembly.hpp"
 #include "backends/cpu/device/code/users_lines.hpp"
-#include "findings/follows.hpp"
 #include "findings/source_names.hpp"
 #include "findings/stacks.hpp"
 #include "support/os/text.hpp"
@@ -102,7 +101,7 @@ void add_allocation(Diagnosis& finding, const cpu::Region& region) {
   const cpu::Allocation* allocation = cpu::as_allocation(region);
   const bool is_nameless = allocation != nullptr && allocation->name.empty();
   Spot made = is_nameless ? locate_origin(allocation->made, Act::allocation) : Spot{};
-  if (made.file.empty()) findings::add_memory_clue(finding, name_region(region));
+  if (made.file.empty()) finding.memory = name_region(region);
   add_context(finding, std::move(made));
 }
 

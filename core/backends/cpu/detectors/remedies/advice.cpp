@@ -10,8 +10,6 @@
 namespace heisen::detectors {
 namespace {
 
-using enum RaceAdvice;
-
 /// Puts `instead`, once, where any of those stood.
 void replace(Diagnosis& finding, std::initializer_list<Advice> those, std::optional<Advice> instead = {}) {
   std::vector<Advice> advice;
@@ -28,6 +26,7 @@ void replace(Diagnosis& finding, std::initializer_list<Advice> those, std::optio
 }  // namespace
 
 void advise_after_success(Diagnosis& finding, const Proposal& proposal) {
+  using enum RaceAdvice;
   if (proposal.signal) {
     std::erase_if(finding.advice, [](Advice one) { return one != Advice(seen_in_rerun); });
     finding.advice.insert(finding.advice.begin(),
@@ -50,6 +49,7 @@ void advise_after_success(Diagnosis& finding, const Proposal& proposal) {
 }
 
 void advise_after_failure(Diagnosis& finding, std::span<const Edit> failed) {
+  using enum RaceAdvice;
   // With no flag to go with, no fence is even proposed.
   const bool has_flag = std::ranges::count(failed, Change::device_fence, &Edit::change) != 0;
   replace(finding, {fence_both_sides}, has_flag ? fences_do_not_help : no_flag_to_fence);

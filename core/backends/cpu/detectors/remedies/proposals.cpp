@@ -111,7 +111,7 @@ class Proposer {
     std::vector<Insertion> insertions;
     for (const auto& [change, seam] : lines) {
       Edit edit{change, seam.side, seam.outline->file, seam.line()};
-      if (seam.bare_loop != nullptr) edit.awaited = {edit.file, seam.bare_loop->first_line};
+      if (seam.bare_loop != nullptr) edit.other = {edit.file, seam.bare_loop->first_line};
       if (seam.statement->is_python) {
         // Triton's kernels fix their own size, and have no such calls.
         if (change > Change::device_fence || m_launch.kernel->info.required_block[0] != 0) return;

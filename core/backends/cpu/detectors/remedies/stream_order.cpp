@@ -43,7 +43,7 @@ std::pair<const cpu::Task*, const cpu::Task*> by_id(const cpu::Task& one, const 
   return one.id < other.id ? std::pair(&one, &other) : std::pair(&other, &one);
 }
 
-std::optional<Mend> order_streams(const cpu::Task& one, const cpu::Task& other) {
+std::optional<Mend> wait_between(const cpu::Task& one, const cpu::Task& other) {
   if (one.nesting || other.nesting) return std::nullopt;
   const auto [first, second] = by_id(one, other);
   // Memory cannot be used after its free or before its allocation, in whatever order.
@@ -140,7 +140,7 @@ bool OrderSeeker::add_to(Pair& pair, const Started& started) {
       if (between.task->id > again.task->id || between.task->precedes(*again.task) ||
           std::ranges::none_of(pair.earlier, had_same_memory))
         continue;
-      if (const std::optional<Mend> opposite = order_streams(*between.task, *again.task))
+      if (const std::optional<Mend> opposite = wait_between(*between.task, *again.task))
         pair.finding.mend = findings::join(*pair.finding.mend, *opposite);
       return true;
     }
@@ -162,7 +162,7 @@ void OrderSeeker::mend(const Contenders& contenders, Diagnosis& finding) {
   }
   if (one == nullptr || other == nullptr || one == other) return;
   if (finding.kind != Kind::use_after_free && !advises(RaceAdvice::order_streams)) return;
-  finding.mend = order_streams(*one, *other);
+  finding.mend = wait_between(*one, *other);
   const auto [first, second] = by_id(*one, *other);
   Pair pair{finding, first->submission.call.stack, second->submission.call.stack, region->base,
             region->bytes};

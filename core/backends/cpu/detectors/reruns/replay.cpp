@@ -48,7 +48,7 @@ class ReplayLimits final : public Detector {
 
 }  // namespace
 
-Replayed replay(const Replay& request) {
+Replayed replay(const ReplayRequest& request) {
   Replayed result;
   bool stops = false;
   common::Journal journal;

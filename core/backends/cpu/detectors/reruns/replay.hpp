@@ -6,7 +6,7 @@
 
 namespace heisen::detectors {
 
-struct Replay {
+struct ReplayRequest {
   const cpu::Submission& launch;
   cpu::GlobalMemory& memory;
   bool had_company = false;  ///< Other work ran beside the launch, and it may wait for that.
@@ -27,6 +27,6 @@ struct Replayed {
   std::uint64_t steps = 0;
 };
 
-Replayed replay(const Replay& request);
+Replayed replay(const ReplayRequest& request);
 
 }  // namespace heisen::detectors
