@@ -1,6 +1,7 @@
 #include "backends/cpu/detectors/remedies/advice.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/detectors/wording.hpp"
 #include "findings/advice/faults.hpp"

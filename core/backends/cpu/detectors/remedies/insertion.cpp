@@ -97,9 +97,9 @@ bool add_one(const Insertion& insertion, std::size_t number, const ptx::Module& 
   const std::string flag = fmt::format("%heisen_inside{}", number);
   Additions own{{0, fmt::format(".reg .pred {0}; mov.pred {0}, 0; {1}", flag, insertion.prologue)}};
   bool is_there = false;
-  std::optional<bool> was_inside = false;  // Known since the last label.
+  bool was_inside = false, is_known = true;  // Of the last anchor. Beyond a label, only the flag can tell.
   for (std::size_t index = 0; index < function.body.size(); ++index) {
-    if (std::holds_alternative<ptx::Label>(function.body[index])) was_inside.reset();
+    if (std::holds_alternative<ptx::Label>(function.body[index])) is_known = false;
     const auto* instruction = std::get_if<ptx::Instruction>(&function.body[index]);
     if (instruction == nullptr) continue;
     std::vector<ptx::Position> frames = source.frames(index);
@@ -112,16 +112,21 @@ bool add_one(const Insertion& insertion, std::size_t number, const ptx::Module& 
     // A pragma speaks of the instruction below it.
     std::size_t place = index;
     while (place > 0 && std::holds_alternative<ptx::Pragma>(function.body[place - 1])) --place;
-    if (goes_before && is_anew) was_inside = false;
+    if (goes_before && is_anew) {
+      was_inside = false;
+      is_known = true;
+    }
     const bool may_cross = goes_before ? is_inside : !is_inside || is_anew;
-    if (may_cross && !was_inside) {
+    if (may_cross && !is_known) {
       own[place] += fmt::format("{{ @{}{} bra heisen_passed; {} heisen_passed: }}", goes_before ? "" : "!",
                                 flag, insertion.code);
     } else if (may_cross && was_inside != goes_before) {
       own[place] += insertion.code;
     }
-    if (was_inside != is_inside) own[place] += fmt::format("mov.pred {}, {};", flag, is_inside ? -1 : 0);
+    if (!is_known || was_inside != is_inside)
+      own[place] += fmt::format("mov.pred {}, {};", flag, is_inside ? -1 : 0);
     was_inside = is_inside;
+    is_known = true;
   }
   if (is_there) {
     for (const auto& [place, text] : own) additions[place] += text;

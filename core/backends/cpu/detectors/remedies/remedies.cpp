@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "backends/cpu/detectors/remedies/advice.hpp"
 #include "backends/cpu/detectors/remedies/seams.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "backends/cpu/detectors/remedies/insertion.hpp"
 #include "backends/cpu/detectors/reruns/replay.hpp"
