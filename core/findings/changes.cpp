@@ -40,6 +40,7 @@ constexpr auto change_words = std::to_array<Words>({
     {"insert-wait", "cudaGridDependencySynchronize()", "cudaGridDependencySynchronize();"},
 
     {"make-atomic", "atomicAdd()"},
+    {"make-atomic", "atomicAdd() on unsigned long long"},
     {"make-atomic", "atomicMin()"},
     {"make-atomic", "atomicMax()"},
     {"make-atomic", "atomicAnd()"},
@@ -81,6 +82,7 @@ std::string word_edit(const Edit& edit) {
           place, other);
     case Change::wait_for_stream: return fmt::format("{}, synchronise the stream of {}", place, other);
     case Change::wait_for_device:
+      if (edit.other.line == 0) break;
       return fmt::format("add {} {}, or synchronise only the stream of {} there", words.name, place, other);
     default: break;
   }

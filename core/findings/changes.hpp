@@ -26,6 +26,7 @@ enum class Change : std::uint8_t {
   wait_for_grid,
 
   atomic_add,
+  atomic_add_wide,
   atomic_min,
   atomic_max,
   atomic_and,

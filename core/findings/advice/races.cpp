@@ -76,13 +76,15 @@ std::string_view word(RaceAdvice advice) {
 
     case flag_needs_fences:
       return "A flag, a ticket or a lock orders other data only with a fence on each side: one before it is "
-             "set, and one after it is seen.";
+             "set, and one after it is seen. Where one thread does that for its block, the others need a "
+             "barrier too.";
     case load_may_overtake_store:
       return "In this run a load overtook the store before it, as release and acquire allow. Two threads may "
              "then each miss the "
              "other's flag. A __threadfence() between store and load forbids that.";
     case barrier_does_not_help:
-      return "A barrier between the statements was tried: the race stays, or not all threads would reach it. "
+      return "One barrier and two were tried between the statements: the race stays, or not all threads "
+             "would reach them. "
              "Let each thread keep to its own elements, or let all read before any writes.";
     case fences_do_not_help:
       return "Fences were tried, and no flag or lock comes between these two accesses in every order. Keep "

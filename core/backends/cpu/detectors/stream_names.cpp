@@ -23,16 +23,17 @@ KnownQueues& known_queues() {
   return *queues;
 }
 
+KnownQueue queue_of(const cpu::Task& task) {
+  const std::lock_guard lock(known_queues().mutex);
+  const auto known = known_queues().by_number.find(task.submission.queue);
+  return known != known_queues().by_number.end() ? known->second : KnownQueue{};
+}
+
 /// `is_another` is for one that would otherwise have the name of the last.
 std::string name_stream(const cpu::Task* task, bool is_another) {
   if (task == nullptr || task->is_launched_by_thread()) return "";
   if (task->submission.queue == legacy_queue) return "the default stream";
-  KnownQueue queue;
-  {
-    const std::lock_guard lock(known_queues().mutex);
-    const auto known = known_queues().by_number.find(task->submission.queue);
-    if (known != known_queues().by_number.end()) queue = known->second;
-  }
+  const KnownQueue queue = queue_of(*task);
   const std::string article = is_another ? "another " : "a ";
   if (queue.use == QueueUse::threads_own_stream) return article + "thread's default stream";
   if (queue.use == QueueUse::graph_branch) return article + "branch of a graph";
@@ -54,6 +55,8 @@ std::uint64_t note_queue(std::uint64_t queue, QueueUse use) {
   queues.by_number[queue] = known;
   return queue;
 }
+
+bool is_part_of_graph(const cpu::Task& task) { return queue_of(task).use == QueueUse::graph_branch; }
 
 void name_streams(Diagnosis& finding, const cpu::Task* first, const cpu::Task* second) {
   const std::string one = name_stream(first, false), other = name_stream(second, false);

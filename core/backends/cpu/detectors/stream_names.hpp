@@ -15,6 +15,8 @@ enum class QueueUse : std::uint8_t { created_stream, threads_own_stream, graph_b
 /// Call it from the program's call, whose stack it keeps. Returns `queue`.
 std::uint64_t note_queue(std::uint64_t queue, QueueUse use);
 
+bool is_part_of_graph(const cpu::Task& task);
+
 /// Gives the finding's first two locations the streams of these tasks. The host has a null one.
 void name_streams(Diagnosis& finding, const cpu::Task* first, const cpu::Task* second);
 

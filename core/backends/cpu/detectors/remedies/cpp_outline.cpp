@@ -62,6 +62,10 @@ std::vector<Token> tokens_of(std::string_view text, std::uint32_t line) {
     if (piece.front() == '#') {
       if (piece.find("unroll") != std::string_view::npos && piece.find("define") == std::string_view::npos)
         tokens.push_back({"#pragma", line});
+      // A hint that stands under a condition is no place to put a line before.
+      if (piece.find("endif") != std::string_view::npos) {
+        while (!tokens.empty() && tokens.back().text == "#pragma") tokens.pop_back();
+      }
     } else if (std::isspace(static_cast<unsigned char>(piece.front())) == 0 && !piece.starts_with("//") &&
                !piece.starts_with("/*")) {
       tokens.push_back({piece, line});
@@ -119,6 +123,10 @@ class StatementReader {
 
   /// What the brace ahead opens, by the tokens before it.
   Form form_of_braces() const {
+    for (std::size_t before = m_next; before-- > 0 && m_tokens[before].text != ";" &&
+                                      m_tokens[before].text != "{" && m_tokens[before].text != "}";) {
+      if (m_tokens[before].text == "__host__") return Form::other_braces;
+    }
     for (std::size_t before = m_next; before-- > 0;) {
       const std::string_view text = m_tokens[before].text;
       const bool is_specifier =
@@ -146,6 +154,7 @@ class StatementReader {
   /// False for a definition, or anything else that no semicolon ends.
   bool read_simple(int statement) {
     m_outline.note_jump(statement, peek());
+    at(statement).calls_macro = is_macro_name(peek()) && peek(1) == "(";
     if (is_macro_name(peek()) && peek(1) == "(" && at(statement).parent >= 0 &&
         at(at(statement).parent).form != Form::other_braces) {
       ++m_next;

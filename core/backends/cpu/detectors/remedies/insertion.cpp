@@ -68,19 +68,18 @@ class SeamFinder {
  private:
   bool begins_next_copy(const Anchor& anchor) const {
     if (!std::ranges::equal(anchor.callers(), m_previous.callers())) return true;
-    const bool is_unoptimised = std::ranges::count(m_module.target, "debug") != 0;
-    if (is_unoptimised || anchor.position() != m_first.position() || is_in_inner_loop(anchor.position().line))
+    if (std::ranges::count(m_module.target, "debug") != 0 || anchor.position() != m_first.position())
       return false;
+    const std::vector<const Statement*> around = m_seam.outline->around(anchor.position().line);
+    const auto own = std::ranges::find(around, m_seam.statement);
+    const auto is_loop = [](const Statement* one) { return one->form == Statement::Form::loop; };
+    if (std::none_of(around.begin(), own, is_loop) || std::any_of(own, around.end(), is_loop)) return false;
     if (anchor.position() != m_previous.position()) return anchor.position() < m_previous.position();
-    // An assignment ends with its store.
-    return anchor.level == 0 && m_previous.level == 0 && m_previous.instruction->opcode == "st" &&
-           anchor.instruction->opcode == "ld";
-  }
-
-  bool is_in_inner_loop(std::uint32_t line) const {
-    const std::vector<const Statement*> around = m_seam.outline->around(line);
-    return std::any_of(std::ranges::find(around, m_seam.statement), around.end(),
-                       [](const Statement* one) { return one->form == Statement::Form::loop; });
+    // All of a line has one position. If it holds one assignment, that ends with its store.
+    return std::ranges::count(around, Statement::Form::simple, &Statement::form) == 1 &&
+           !around.back()->calls_macro && anchor.level == 0 && m_previous.level == 0 &&
+           m_previous.instruction->opcode == "st" &&
+           (anchor.instruction->opcode == "ld" || anchor.instruction->opcode == "bra");
   }
 
   const Seam& m_seam;

@@ -17,8 +17,8 @@ struct Statement {
     branch,
     loop,
     // These two are no statements, and begin at their opening brace.
-    body,  ///< Of a function or a lambda.
-    other_braces,
+    body,          ///< Of a function or a lambda.
+    other_braces,  ///< Also of a function that the host compiles too, where no barrier may stand.
   };
 
   Form form = Form::simple;
@@ -27,6 +27,7 @@ struct Statement {
   /// Whether a line above or below it would be a statement of the same block.
   bool can_precede = false, can_follow = false;
   bool begins_line = false;
+  bool calls_macro = false;  ///< By its name: it may be several statements.
   bool jumps = false;  ///< A thread may leave it by return, goto, break or continue.
   bool is_python = false;
 

@@ -15,11 +15,12 @@ namespace {
 
 constexpr std::size_t most_seams = 8, most_seams_in_pairs = 5, most_flags = 3;
 
-const char* ptx_of(Change change) {
+std::string ptx_of(Change change, std::size_t number) {
   switch (change) {
     case Change::warp_barrier: return "bar.warp.sync -1;";
-    // Not .aligned, since one line of source may become several of these.
-    case Change::block_barrier: return "barrier.sync 0;";
+    // One line may become several of these. So it is not .aligned, and a number keeps it from meeting another
+    // line's.
+    case Change::block_barrier: return fmt::format("barrier.sync {};", 14 - number);
     case Change::cluster_barrier: return "barrier.cluster.arrive; barrier.cluster.wait;";
     case Change::block_fence: return "membar.cta;";
     case Change::device_fence: return "membar.gl;";
@@ -119,9 +120,9 @@ class Proposer {
             static_cast<Change>(static_cast<int>(change) + static_cast<int>(Change::numba_warp_barrier));
       }
       proposal.edits.push_back(std::move(edit));
-      proposal.needs_all_threads |=
-          seam.is_in_branch && (change <= Change::block_barrier || change == Change::cluster_barrier);
-      insertions.push_back({seam, ptx_of(change)});
+      if (change <= Change::block_barrier || change == Change::cluster_barrier)
+        proposal.barriers.push_back(seam);
+      insertions.push_back({seam, ptx_of(change, insertions.size())});
     }
     add(std::move(proposal), std::move(insertions));
   }
@@ -194,6 +195,30 @@ class Proposer {
               add({{change, acquire}}, signal);
           }
         }
+      }
+    }
+    if (change == Change::device_fence && !signals.empty()) propose_barriers_at_flag(signals.front());
+  }
+
+  /// One thread's flag speaks for its whole block only if a barrier lies between them.
+  void propose_barriers_at_flag(const Signal& signal) {
+    const auto outside_branches = [](const Seams& seams) {
+      const auto found = std::ranges::find(seams, false, &Seam::is_in_branch);
+      return found != seams.end() ? Seams{*found} : Seams{};
+    };
+    const Seams releases = beside(signal.set, EditPlace::before), acquires = after_seeing(signal.seen);
+    if (releases.empty() || acquires.empty()) return;
+    const Lines fences{{Change::device_fence, releases[0]}, {Change::device_fence, acquires[0]}};
+    for (const Lines& with : {Lines{}, fences}) {
+      for (const Seam& seam : outside_branches(releases)) {
+        Lines lines = with;
+        lines.emplace(lines.begin(), Change::block_barrier, seam);
+        add(lines, signal);
+      }
+      for (const Seam& seam : outside_branches(beside(signal.seen, EditPlace::after))) {
+        Lines lines = with;
+        lines.emplace_back(Change::block_barrier, seam);
+        add(lines, signal);
       }
     }
   }

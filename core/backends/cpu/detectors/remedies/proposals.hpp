@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backends/cpu/detectors/remedies/clues.hpp"
+#include "backends/cpu/detectors/remedies/seams.hpp"
 #include "backends/cpu/detectors/sightings.hpp"
 
 namespace heisen::detectors {
@@ -11,8 +12,7 @@ struct Proposal {
   std::vector<Edit> edits{};
   /// Makes them in a copy of one function of the kernel. False if that leaves it as it is.
   std::function<bool(const ptx::Module&, ptx::Function&)> make{};
-  /// It has a barrier within a branch, which no thread may then skip, not even by exiting.
-  bool needs_all_threads = false;
+  Seams barriers{};  ///< Those of its edits that threads must reach together.
   bool orders_store_and_load = false;
   std::optional<Signal> signal{};  ///< The flag that its fences go with.
 };

@@ -64,6 +64,10 @@ void RemedySeeker::note(const Sightings::Key& key, const Diagnosis& finding) {
   }
   one.is_open = true;
   one.attempts = 0;
+  // What was verified has not been tried on this.
+  one.remedy.reset();
+  one.failed.reset();
+  if (one.mend) one.mend = Mend{};
   const auto narrower =
       std::ranges::find_if(one.sightings, [&](const Sighting& other) { return other.key.reach < key.reach; });
   one.sightings.insert(narrower, {key, finding});
@@ -88,15 +92,15 @@ void RemedySeeker::work_on(Case& one, Cases& cases, const EndedLaunch& launch, A
     if (verdict == Trials::Verdict::fails && index >= borrowed) failed.push_back(proposal.edits.front());
     if (verdict != Trials::Verdict::works) continue;
     if (index >= borrowed) cases.verified.push_back(proposal);
+    const Mend mend = trials.mend_for(proposal);
     for (Case& each : cases.all) {
       if (&each != &one && !(each.is_open && trials.has_also_ended(each.sightings.front()))) continue;
       each.remedy = proposal;
-      each.mend = trials.verified(proposal);
+      each.mend = mend;
       each.is_open = each.is_reported = false;
     }
     return;
   }
-  one.remedy.reset();
   one.mend = Mend{};
   one.failed = std::move(failed);
   one.is_open = one.is_reported = false;
@@ -106,7 +110,8 @@ void RemedySeeker::report(Case& one) {
   if (std::exchange(one.is_reported, true) || !one.mend) return;
   Diagnosis finding = one.sightings.front().finding;
   finding.mend = one.mend;
-  one.remedy ? advise_after_success(finding, *one.remedy) : advise_after_failure(finding, one.failed);
+  if (one.remedy) advise_after_success(finding, *one.remedy);
+  if (one.failed) advise_after_failure(finding, *one.failed);
   m_sightings.revise(std::move(finding));
 }
 

@@ -62,8 +62,8 @@ class RemedySeeker final : public Detector {
     bool is_open = true, is_reported = false;
     unsigned attempts = 0;
     std::optional<Proposal> remedy{};
-    std::optional<Mend> mend{};  ///< With no edits if all have failed.
-    std::vector<Edit> failed{};
+    std::optional<Mend> mend{};                 ///< With no edits if none is known to work.
+    std::optional<std::vector<Edit>> failed{};  ///< Set once all have.
   };
   struct Cases {
     std::map<std::string, std::size_t> by_identity{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "findings/source_names.hpp"
+#include "ptx/source_map.hpp"
 
 namespace heisen::detectors {
 namespace {
@@ -12,11 +13,13 @@ using Statements = std::vector<const Statement*>;
 
 Statements statements_at(const StackFrame& frame) { return outline_of(frame.file).around(frame.line); }
 
+bool is_called_in_branch(const StackFrame& call) {
+  return std::ranges::count(statements_at(call), Statement::Form::branch, &Statement::form) != 0;
+}
+
 bool lies_in_branch(const Frames& frames, std::size_t level, const Statement& statement) {
   const auto is_branch = [](const Statement* one) { return one->form == Statement::Form::branch; };
-  for (std::size_t caller = 0; caller < level; ++caller) {
-    if (std::ranges::any_of(statements_at(frames[caller]), is_branch)) return true;
-  }
+  if (std::ranges::any_of(std::span(frames).first(level), is_called_in_branch)) return true;
   const Statements around = statements_at(frames[level]);
   return std::any_of(around.begin(), std::ranges::find(around, &statement), is_branch);
 }
@@ -54,7 +57,40 @@ Seams seams_round(const Frames& frames, std::size_t level, Statements statements
   return seams;
 }
 
+/// The paths of inlined calls that lead to the seam's statement, outermost first.
+std::vector<Frames> paths_to(const Seam& seam, const ptx::Module& module, const ptx::Function& function) {
+  const ptx::SourceMap source(module, function);
+  std::vector<Frames> paths;
+  for (std::size_t index = 0; index < function.body.size(); ++index) {
+    if (!std::holds_alternative<ptx::Loc>(function.body[index])) continue;
+    const std::vector<ptx::Position> positions = source.frames(index);
+    Frames path;
+    for (auto position = positions.rbegin(); position != positions.rend(); ++position) {
+      const auto file = module.files.find(position->file);
+      if (file == module.files.end()) continue;
+      if (file->second == seam.outline->file && seam.statement->holds(position->line)) {
+        if (std::ranges::count(paths, path) == 0) paths.push_back(path);
+        break;
+      }
+      if (!findings::is_library_file(file->second)) path.push_back({file->second, position->line});
+    }
+  }
+  return paths;
+}
+
 }  // namespace
+
+bool has_other_caller_in_branch(const Seam& seam, const ptx::Module& module, const ptx::Function& kernel) {
+  const std::vector<Frames> tried = paths_to(seam, module, kernel);
+  if (std::ranges::all_of(tried, &Frames::empty)) return false;
+  return std::ranges::any_of(module.items, [&](const ptx::Item& item) {
+    const auto* function = std::get_if<ptx::Function>(&item);
+    return function != nullptr &&
+           std::ranges::any_of(paths_to(seam, module, *function), [&](const Frames& path) {
+             return std::ranges::count(tried, path) == 0 && std::ranges::any_of(path, is_called_in_branch);
+           });
+  });
+}
 
 Frames own_frames(const cpu::Site& site) {
   Frames frames;

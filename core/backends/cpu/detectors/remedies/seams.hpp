@@ -17,6 +17,10 @@ Seams seams_between(const cpu::Site& earlier, const cpu::Site& later);
 /// From the statement itself outwards, through its callers.
 Seams seams_beside(const std::vector<StackFrame>& frames, EditPlace side);
 
+/// Whether the seam lies in an inlined helper that the module also calls within a branch, from a line that
+/// the kernel lacks. No trial of this kernel says whether all threads would come there.
+bool has_other_caller_in_branch(const Seam& seam, const ptx::Module& module, const ptx::Function& kernel);
+
 /// Adds those that it lacks.
 void append(Seams& seams, const Seams& more);
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backends/cpu/detectors/remedies/outline.hpp"
+#include "backends/cpu/detectors/stream_names.hpp"
 #include "backends/cpu/detectors/wording.hpp"
 #include "findings/advice/faults.hpp"
 #include "findings/advice/races.hpp"
@@ -44,7 +45,9 @@ std::pair<const cpu::Task*, const cpu::Task*> by_id(const cpu::Task& one, const 
 }
 
 std::optional<Mend> wait_between(const cpu::Task& one, const cpu::Task& other) {
-  if (one.nesting || other.nesting) return std::nullopt;
+  // A node's line is where it was captured or added. That says neither when it runs, nor in which launch of
+  // its graph.
+  if (one.nesting || other.nesting || is_part_of_graph(one) || is_part_of_graph(other)) return std::nullopt;
   const auto [first, second] = by_id(one, other);
   // Memory cannot be used after its free or before its allocation, in whatever order.
   if (std::holds_alternative<cpu::Release>(first->submission.work) ||
@@ -61,22 +64,48 @@ std::optional<Mend> wait_between(const cpu::Task& one, const cpu::Task& other) {
                           !may_poll(*first)};
 }
 
-std::optional<Mend> wait_on_host(const cpu::Task& work, const Spot& access) {
-  const std::vector<StackFrame> call = lines_of_call(work);
-  if (work.nesting || call.empty() || access.line == 0) return std::nullopt;
-  Edit edit{Change::wait_for_stream, EditPlace::before, access.file, access.line, call.front()};
-  // Outside as many loops as leave the call above it.
-  for (const Statement* statement : outline_of(access.file).around(access.line)) {
+/// As far before the access as leaves the call above it; or else just after the call.
+std::optional<Edit> place_wait(const std::vector<StackFrame>& call, const Spot& access,
+                               bool may_leave_loops) {
+  std::optional<Edit> edit;
+  const auto wait_at = [&](const Statement& statement, EditPlace side, const std::string& file) {
+    edit = {statement.is_python ? Change::wait_for_stream : Change::wait_for_device, side, file,
+            side == EditPlace::before ? statement.first_line : statement.last_line, call.front()};
+  };
+  const std::vector<const Statement*> around = outline_of(access.file).around(access.line);
+  for (const Statement* statement : around) {
     const auto is_within = [&](const StackFrame& frame) {
       return frame.file == access.file && statement->holds(frame.line);
     };
-    if (!statement->can_precede || std::ranges::any_of(call, is_within)) continue;
-    edit.line = statement->first_line;
-    edit.change = statement->is_python ? Change::wait_for_stream : Change::wait_for_device;
-    if (statement->form == Statement::Form::loop) break;
+    const bool is_loop = statement->form == Statement::Form::loop;
+    if (!statement->can_precede || std::ranges::any_of(call, is_within) || (is_loop && !may_leave_loops))
+      continue;
+    wait_at(*statement, EditPlace::before, access.file);
+    if (is_loop) break;
   }
-  return Mend{.edits = {edit},
-              .verified = pthread_equal(work.submission.call.thread, pthread_self()) != 0 && !may_poll(work)};
+  if (edit || !may_leave_loops) return edit;
+  const std::vector<const Statement*> at_call = outline_of(call.front().file).around(call.front().line);
+  const bool is_on_its_line = call.front().line == access.line && call.front().file == access.file;
+  if (is_on_its_line) return std::nullopt;
+  if (!at_call.empty() && at_call.back()->can_follow && !at_call.back()->jumps)
+    wait_at(*at_call.back(), EditPlace::after, call.front().file);
+  if (!edit && around.empty())
+    edit = {Change::wait_for_stream, EditPlace::before, access.file, access.line, call.front()};
+  return edit;
+}
+
+std::optional<Mend> wait_on_host(const cpu::Task& work, const Spot& access, bool may_any_poll) {
+  const std::vector<StackFrame> call = lines_of_call(work);
+  if (work.nesting || call.empty() || access.line == 0) return std::nullopt;
+  // A graph may be launched anywhere, into any stream.
+  const bool is_in_graph = is_part_of_graph(work);
+  std::optional<Edit> edit = place_wait(call, access, !is_in_graph);
+  if (!edit || (is_in_graph && edit->change != Change::wait_for_device)) return std::nullopt;
+  if (is_in_graph) edit->other = {};
+  if (may_any_poll && !is_in_graph) edit->change = Change::wait_for_stream;
+  const bool may_hang = may_poll(work) || (may_any_poll && is_in_graph);
+  return Mend{.edits = {*edit},
+              .verified = pthread_equal(work.submission.call.thread, pthread_self()) != 0 && !may_hang};
 }
 
 std::vector<cpu::Address> words_given_to(const cpu::Work& work) {
@@ -155,9 +184,13 @@ void OrderSeeker::mend(const Contenders& contenders, Diagnosis& finding) {
       advises(FaultAdvice::free_after_last_use_on_stream) ? m_use_of_freed : contenders;
   if (advises(RaceAdvice::wait_before_host_access)) {
     // With a task on both sides it is a callback, which cannot wait.
-    if (one == nullptr || other == nullptr)
-      finding.mend =
-          wait_on_host(one != nullptr ? *one : *other, finding.locations.at(one == nullptr ? 0 : 1));
+    if (one != nullptr && other != nullptr) return;
+    const bool may_any_poll = std::ranges::any_of(m_started, [](const Started& started) {
+      const auto task = started.task.lock();
+      return task && task->acknowledged_at == cpu::Task::never && may_poll(*task);
+    });
+    finding.mend = wait_on_host(one != nullptr ? *one : *other, finding.locations.at(one == nullptr ? 0 : 1),
+                                may_any_poll);
     return;
   }
   if (one == nullptr || other == nullptr || one == other) return;

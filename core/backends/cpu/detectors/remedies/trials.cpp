@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cpu/detectors/remedies/insertion.hpp"
+#include "backends/cpu/detectors/remedies/updates.hpp"
 #include "backends/cpu/detectors/reruns/replay.hpp"
 #include "backends/cpu/device/code/program.hpp"
 #include "findings/advice/races.hpp"
@@ -57,21 +58,32 @@ void gather_routines(const cpu::Routine& routine, std::vector<const cpu::Routine
   }
 }
 
-// A line that still races with itself has not been mended, though that is a finding of its own.
-bool is_trace_of(const Diagnosis& target, const Diagnosis& finding) {
+/// A barrier between an update's read and its write only leaves the write to race with itself.
+bool is_trace_of(const Diagnosis& target, bool is_update, const Diagnosis& finding) {
   if (finding.kind != target.kind || finding.severity != Severity::error) return false;
   if (!is_race_in_launch(target)) return is_same_line(finding.locations[0], target.locations[0]);
+  if (!is_update) return identity(finding) == identity(target);
   return has_access_at(target, finding.locations[0]) && has_access_at(target, finding.locations[1]);
 }
 
 }  // namespace
 
-bool Trials::is_target(const Diagnosis& finding) const { return is_trace_of(m_target.finding, finding); }
+bool Trials::is_target(const Diagnosis& finding) const {
+  return is_trace_of(m_target.finding, m_splits_update, finding);
+}
+
+Mend Trials::mend_for(const Proposal& proposal) const {
+  const cpu::Routine& entry = *std::get<cpu::Launch>(m_launch.work).kernel->entry;
+  const bool may_harm_others = std::ranges::any_of(proposal.barriers, [&](const Seam& seam) {
+    return has_other_caller_in_branch(seam, *entry.module, *entry.function);
+  });
+  return {proposal.edits, !may_harm_others, m_rounds, m_sampled_blocks};
+}
 
 bool Trials::has_also_ended(const Sighting& other) const {
   return (m_sampled_blocks == 0 || other.key.reach < 2) && m_unedited.contains(identity(other.finding)) &&
          std::ranges::none_of(m_remaining,
-                              [&](const Diagnosis& one) { return is_trace_of(other.finding, one); });
+                              [&](const Diagnosis& one) { return is_trace_of(other.finding, true, one); });
 }
 
 bool Trials::is_known(const Diagnosis& finding) const {
@@ -136,6 +148,12 @@ bool Trials::reproduce_on(const cpu::Submission& launch) {
 }
 
 bool Trials::reproduce() {
+  const Sightings::Key& key = m_target.key;
+  for (const auto& [store, load] : {std::pair(key.first.op, key.second.op), {key.second.op, key.first.op}}) {
+    m_splits_update |= store != nullptr && load != nullptr && store->code == cpu::Code::store &&
+                       load->code == cpu::Code::load &&
+                       replaces_what_was_read(*store->routine->function, store->statement);
+  }
   cpu::Submission submission = m_ended.submission;
   auto& launch = std::get<cpu::Launch>(submission.work);
   const std::vector<std::uint64_t> sample = sample_of(launch, m_ended.blocks, m_target.finding);
@@ -187,7 +205,7 @@ Trials::Verdict Trials::judge(const Proposal& proposal) {
     if (proposal.make(*routine->module, function)) edited[routine->function] = std::move(function);
   }
   if (edited.empty()) return Verdict::not_applicable;
-  if (proposal.needs_all_threads)
+  if (std::ranges::any_of(proposal.barriers, &Seam::is_in_branch))
     forbid_early_exits(edited.try_emplace(original.entry->function, *original.entry->function).first->second);
   cpu::Program program(*original.program, std::move(edited));
   cpu::Kernel* kernel = program.twin_of(original);

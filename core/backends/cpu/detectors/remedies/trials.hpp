@@ -43,7 +43,7 @@ class Trials {
 
   Verdict judge(const Proposal& proposal);
   /// What a proposal that works has been through.
-  Mend verified(const Proposal& proposal) const { return {proposal.edits, true, m_rounds, m_sampled_blocks}; }
+  Mend mend_for(const Proposal& proposal) const;
   /// Whether the proposal that has just worked has ended that finding too.
   bool has_also_ended(const Sighting& other) const;
 
@@ -70,6 +70,7 @@ class Trials {
   std::set<std::string> m_unedited;  ///< The identities of what replays have found with no edit.
   std::set<unsigned> m_unedited_rounds;
   std::vector<Diagnosis> m_remaining;  ///< With the latest proposal.
+  bool m_splits_update = false;        ///< The finding may be between the read and the write of one.
   unsigned m_rounds = 0, m_first_round = 0;
   std::uint64_t m_sampled_blocks = 0, m_most_steps = 0;
 };

@@ -4,11 +4,31 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <unordered_map>
 
 namespace heisen::detectors {
 namespace {
 
-using Body = std::vector<ptx::Statement>;
+/// A function's statements, with the instructions that write each register.
+class Body : public std::span<const ptx::Statement> {
+ public:
+  explicit Body(const ptx::Function& function) : span(function.body) {
+    for (std::size_t index = 0; index < size(); ++index) {
+      const auto* one = std::get_if<ptx::Instruction>(&(*this)[index]);
+      if (one != nullptr && !one->operands.empty() && one->operands[0].form == ptx::Operand::Form::name)
+        m_definitions[one->operands[0].name].push_back(index);
+    }
+  }
+
+  std::span<const std::size_t> definitions_of(std::string_view name) const {
+    const auto found = m_definitions.find(name);
+    return found != m_definitions.end() ? found->second : std::span<const std::size_t>();
+  }
+
+ private:
+  std::unordered_map<std::string_view, std::vector<std::size_t>> m_definitions;
+};
 
 const ptx::Instruction* instruction_at(const Body& body, std::size_t index) {
   return std::get_if<ptx::Instruction>(&body[index]);
@@ -22,28 +42,16 @@ bool is_plain(const ptx::Instruction* instruction, std::string_view opcode) {
                               [](const ptx::Operand& one) { return one.form == ptx::Operand::Form::vector; });
 }
 
-/// The instructions that write the register.
-std::vector<std::size_t> definitions_of(const Body& body, const std::string& name) {
-  std::vector<std::size_t> result;
-  for (std::size_t index = 0; index < body.size(); ++index) {
-    const ptx::Instruction* one = instruction_at(body, index);
-    if (one != nullptr && !one->operands.empty() && one->operands[0].form == ptx::Operand::Form::name &&
-        one->operands[0].name == name)
-      result.push_back(index);
-  }
-  return result;
-}
-
 /// With -G, an address that is written twice is computed twice.
 bool is_same_value(const Body& body, const ptx::Operand& one, const ptx::Operand& other, unsigned depth = 0) {
   constexpr unsigned deepest = 6;
   if (one == other) return true;
   if (one.form != other.form || one.value != other.value || one.name.empty() || depth == deepest)
     return false;
-  const auto first = definitions_of(body, one.name), second = definitions_of(body, other.name);
+  const auto first = body.definitions_of(one.name), second = body.definitions_of(other.name);
   if (first.size() != 1 || second.size() != 1) return false;
   const ptx::Instruction &left = *instruction_at(body, first[0]), &right = *instruction_at(body, second[0]);
-  return left.spelling() == right.spelling() && left.opcode != "atom" &&
+  return left.opcode == right.opcode && left.modifiers == right.modifiers && left.opcode != "atom" &&
          std::equal(left.operands.begin() + 1, left.operands.end(), right.operands.begin() + 1,
                     right.operands.end(), [&](const ptx::Operand& a, const ptx::Operand& b) {
                       return is_same_value(body, a, b, depth + 1);
@@ -73,7 +81,8 @@ bool is_multiply_add(const ptx::Instruction& operation) {
 
 std::optional<Change> change_for(const ptx::Instruction& operation) {
   const std::string& opcode = operation.opcode;
-  if (opcode == "add" || opcode == "sub" || is_multiply_add(operation)) return Change::atomic_add;
+  if (opcode == "add" || opcode == "sub" || is_multiply_add(operation))
+    return operation.has("s64") || operation.has("u64") ? Change::atomic_add_wide : Change::atomic_add;
   if (operation.modifiers.empty() || operation.modifiers.back().starts_with('f')) return std::nullopt;
   static const std::map<std::string_view, Change> others{{"min", Change::atomic_min},
                                                          {"max", Change::atomic_max},
@@ -110,7 +119,7 @@ std::optional<Update> comparison_ending_at(const Body& body, std::size_t store) 
   if (branch == nullptr || label == nullptr || branch->opcode != "bra" ||
       branch->operands[0].name != label->name)
     return std::nullopt;
-  const std::vector<std::size_t> definitions = definitions_of(body, branch->guard);
+  const auto definitions = body.definitions_of(branch->guard);
   if (definitions.size() != 1) return std::nullopt;
   const ptx::Instruction& test = *instruction_at(body, definitions[0]);
   const bool is_greater = test.has("gt") || test.has("ge");
@@ -133,8 +142,7 @@ std::optional<Update> comparison_ending_at(const Body& body, std::size_t store) 
 std::optional<Update> update_ending_at(const Body& body, std::size_t store) {
   if (!is_plain(instruction_at(body, store), "st")) return std::nullopt;
   if (std::optional<Update> update = comparison_ending_at(body, store)) return update;
-  const std::vector<std::size_t> definitions =
-      definitions_of(body, instruction_at(body, store)->operands[1].name);
+  const auto definitions = body.definitions_of(instruction_at(body, store)->operands[1].name);
   const auto later = std::ranges::lower_bound(definitions, store);
   if (later == definitions.begin() || !is_straight(body, later[-1], store)) return std::nullopt;
   const ptx::Instruction& operation = *instruction_at(body, later[-1]);
@@ -162,7 +170,7 @@ std::string atomic_for(const ptx::Instruction& operation, const ptx::Instruction
                         operand(1), operand(2))
           : fmt::format("{}.{} %heisen_amount, {};", operation.opcode == "sub" ? "neg" : "mov", type,
                         operand(3 - old_value));
-  const bool adds = update.change == Change::atomic_add;
+  const bool adds = update.change == Change::atomic_add || update.change == Change::atomic_add_wide;
   const std::string name = adds                                  ? "add"
                            : update.change == Change::atomic_min ? "min"
                            : update.change == Change::atomic_max ? "max"
@@ -179,7 +187,7 @@ std::string atomic_for(const ptx::Instruction& operation, const ptx::Instruction
 
 std::optional<Update> find_update(const ptx::Function& function, std::size_t access) {
   constexpr std::size_t furthest_store = 200;
-  const Body& body = function.body;
+  const Body body(function);
   if (!is_plain(instruction_at(body, access), "ld")) return update_ending_at(body, access);
   for (std::size_t store = access; store < std::min(body.size(), access + furthest_store); ++store) {
     std::optional<Update> update = update_ending_at(body, store);
@@ -189,7 +197,7 @@ std::optional<Update> find_update(const ptx::Function& function, std::size_t acc
 }
 
 bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores) {
-  const Body& body = function.body;
+  const Body body(function);
   std::map<std::size_t, std::string> replacements, additions;
   for (const std::size_t store : stores) {
     const std::optional<Update> update = update_ending_at(body, store);
@@ -209,7 +217,7 @@ bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores
     (is_needed_sooner ? replacements[update->loads.back()] : additions[update->operation]) = atomic;
     replacements[store] = "";
   }
-  Body edited;
+  std::vector<ptx::Statement> edited;
   for (std::size_t index = 0; index < body.size(); ++index) {
     for (const auto* texts : {&additions, &replacements}) {
       if (const auto text = texts->find(index); text != texts->end())
@@ -222,7 +230,7 @@ bool make_atomic(ptx::Function& function, const std::vector<std::size_t>& stores
 }
 
 bool replaces_what_was_read(const ptx::Function& function, std::size_t store) {
-  const Body& body = function.body;
+  const Body body(function);
   for (std::size_t index = 0; index < store; ++index) {
     const ptx::Instruction* one = instruction_at(body, index);
     if (one != nullptr && one->opcode == "ld" &&
@@ -233,14 +241,15 @@ bool replaces_what_was_read(const ptx::Function& function, std::size_t store) {
 }
 
 bool stores_constant(const ptx::Function& function, std::size_t store) {
+  const Body body(function);
   const auto is_constant = [&](const ptx::Operand& value) {
-    const std::vector<std::size_t> definitions = definitions_of(function.body, value.name);
+    const auto definitions = body.definitions_of(value.name);
     if (definitions.size() != 1) return value.name.empty();
-    const ptx::Instruction& source = *instruction_at(function.body, definitions[0]);
+    const ptx::Instruction& source = *instruction_at(body, definitions[0]);
     return source.opcode == "mov" && source.operands.back().name.empty() &&
            source.operands.back().elements.empty();
   };
-  const ptx::Operand& value = instruction_at(function.body, store)->operands.at(1);
+  const ptx::Operand& value = instruction_at(body, store)->operands.at(1);
   return value.elements.empty() ? is_constant(value) : std::ranges::all_of(value.elements, is_constant);
 }
 

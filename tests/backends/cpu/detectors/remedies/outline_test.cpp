@@ -63,6 +63,21 @@ TEST_CASE("a line of C++ goes only between the statements of a block, however th
   }
 }
 
+TEST_CASE("no line goes where it would not be compiled, or not for the device alone") {
+  Outline outline;
+  add_cpp_statements(outline, R"(__host__ __device__ void both(int* p) {
+  p[0] = 1;
+}
+__device__ void hinted(int* p) {
+#ifdef UNROLL
+#pragma unroll
+#endif
+  for (;;) p[0] = 1;
+})");
+  CHECK(seams_at(outline, 2) == "");
+  CHECK(seams_at(outline, 8) == "<8-8> ");
+}
+
 TEST_CASE("Python has statements by indentation, and C++ in its long strings") {
   Outline outline;
   add_python_statements(outline, R"(@cuda.jit

@@ -18,6 +18,7 @@ BY_HAND = {
     "if (value > *best) *best = value;": "atomicMax(best, value);",
     "int step = blockDim.x / 2; step > 0; step /= 2)": "int step = blockDim.x / 2; step > 0; step /= 2) {",
     "out[threadIdx.x + step] + 1;": "out[threadIdx.x + step] + 1; __syncthreads(); }",
+    "bins[threadIdx.x / 32] += threadIdx.x;": "atomicAdd(&bins[threadIdx.x / 32], threadIdx.x);",
     "atomicAdd_block(": "atomicAdd(",
     "fill<<<1, threads, 0, one>>>(out, 1);": "wait_for(other, one); fill<<<1, threads, 0, one>>>(out, 1);",
     "fill<<<1, threads, 0, other>>>(": "wait_for(one, other); fill<<<1, threads, 0, other>>>(",
@@ -80,7 +81,7 @@ class Remedies(unittest.TestCase):
     def test_where_no_edit_works_the_advice_says_what_is_wrong(self):
         for subject, words in {
             "one_element_for_two": "an index of its own",
-            "only_in_a_branch": "not all threads would reach it",
+            "only_in_a_branch": "not all threads would reach them",
             "across_blocks": "split the launch",
         }.items():
             (finding,) = self.results[subject]["findings"]

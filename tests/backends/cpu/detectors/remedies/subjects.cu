@@ -49,6 +49,67 @@ __global__ void both_ways_in_a_loop(int* out, int* in) {
   out[threadIdx.x] = sum;
 }
 
+// subject tree_on_one_line
+__global__ void tree_on_one_line(int* out, int*) {
+  __shared__ int sums[threads];
+  sums[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  for (int half = threads / 2; half > 0; half /= 2) {
+    if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];  // fix: after insert-barrier
+  }
+  if (threadIdx.x == 0) *out = sums[0];
+}
+
+// subject in_two_arms
+__global__ void in_two_arms(int* out, int*) {
+  __shared__ int tile[threads];
+  if (threadIdx.x < 32) {
+    tile[threadIdx.x] = threadIdx.x;
+  } else {
+    out[threadIdx.x] = tile[threadIdx.x % 32];
+  }
+}
+
+#define SWAP(tile, at, value) tile[at] = value, value = tile[threads - 1 - (at)]
+
+// subject within_one_line
+__global__ void within_one_line(int* out, int*) {
+  __shared__ int tile[threads];
+  int value = threadIdx.x;
+  SWAP(tile, threadIdx.x, value);
+  out[threadIdx.x] = value;
+}
+
+// subject cleared_and_updated
+__global__ void cleared_and_updated(int* out, int*) {
+  __shared__ int bins[4];
+  if (threadIdx.x < 4) bins[threadIdx.x] = 0;
+  bins[threadIdx.x / 32] += threadIdx.x;  // fix: before insert-barrier, at make-atomic
+  __syncthreads();
+  out[threadIdx.x] = bins[threadIdx.x % 4];
+}
+
+__device__ __forceinline__ int mirror_image(int* tile, int value) {
+  tile[threadIdx.x] = value;
+  return tile[threads - 1 - threadIdx.x];
+}
+
+__global__ void calls_it_in_a_branch(int* out, int* tile) {
+  if (threadIdx.x == 0) *out = mirror_image(tile, 1);
+}
+
+// subject helper_of_others_too
+__global__ void helper_of_others_too(int* out, int* tile) {
+  out[threadIdx.x] = mirror_image(tile, threadIdx.x);
+}
+
+// subject wider_in_a_later_launch
+__global__ void wider_in_a_later_launch(int* out, int* data) {
+  const int at = blockIdx.x * threads + threadIdx.x;
+  data[at] = at;
+  out[at] = data[(at + 64) % (gridDim.x * threads)];
+}
+
 // subject loop_without_braces
 __global__ void loop_without_braces(int* out, int*) {
   for (int step = blockDim.x / 2; step > 0; step /= 2)
@@ -111,6 +172,18 @@ __global__ void ticket(int* out, int* scratch) {
   __syncthreads();
   if (is_last && threadIdx.x == 0) printf("the last block\n");
   if (is_last && threadIdx.x < gridDim.x) out[threadIdx.x] = get(scratch + 32 + threadIdx.x);
+}
+
+// subject ticket_for_a_block
+__global__ void ticket_for_a_block(int* out, int* scratch) {
+  __shared__ bool is_last;
+  scratch[32 + blockIdx.x * threads + threadIdx.x] = threadIdx.x;
+  if (threadIdx.x == 0) {  // fix: before insert-barrier
+    is_last = atomicInc(reinterpret_cast<unsigned*>(scratch), 9) ==
+              3;  // fix: before insert-fence, after insert-fence
+  }
+  __syncthreads();
+  if (is_last) out[threadIdx.x] = scratch[32 + threadIdx.x * 4];
 }
 
 // subject lock
@@ -235,6 +308,16 @@ int host_reads_early(int* out) {
   return sum;
 }
 
+// subject host_reads_in_a_loop_head
+void host_reads_in_a_loop_head() {
+  int* pinned = nullptr;
+  cudaMallocHost(&pinned, threads * sizeof(int));
+  *pinned = 0;
+  for (int round = 0; round < 2 && *pinned < 5; ++round) {
+    fill<<<1, threads>>>(pinned, round);  // fix: after insert-wait
+  }
+}
+
 int main(int argc, char** argv) {
   struct Subject {
     const char* name;
@@ -248,13 +331,33 @@ int main(int argc, char** argv) {
     if (argc != 2 || cudaMalloc(buffer, words * sizeof(int)) || cudaMemset(*buffer, 0, words * sizeof(int)))
       return 2;
   }
-  for (const Subject subject :
-       {SUBJECT(missing_barrier, 1), SUBJECT(within_a_warp, 1), SUBJECT(unrolled_tree, 1),
-        SUBJECT(both_ways_in_a_loop, 1), SUBJECT(loop_without_braces, 1), SUBJECT(merged_stores, 1),
-        SUBJECT(running_maximum, 1), SUBJECT(cleared_by_one, 1), SUBJECT(helper_called_twice, 1),
-        SUBJECT(large_grid, 512), SUBJECT(ticket, 8), SUBJECT(lock, 4), SUBJECT(plain_update, 2),
-        SUBJECT(drawn_slot, 1), SUBJECT(narrow_scope, 2), SUBJECT(copy_in_flight, 1),
-        SUBJECT(one_element_for_two, 1), SUBJECT(only_in_a_branch, 1), SUBJECT(across_blocks, 4)}) {
+  for (const Subject subject : {SUBJECT(missing_barrier, 1),
+                                SUBJECT(within_a_warp, 1),
+                                SUBJECT(unrolled_tree, 1),
+                                SUBJECT(both_ways_in_a_loop, 1),
+                                SUBJECT(tree_on_one_line, 1),
+                                SUBJECT(in_two_arms, 1),
+                                SUBJECT(within_one_line, 1),
+                                SUBJECT(cleared_and_updated, 1),
+                                SUBJECT(helper_of_others_too, 1),
+                                SUBJECT(wider_in_a_later_launch, 1),
+                                SUBJECT(wider_in_a_later_launch, 2),
+                                SUBJECT(ticket_for_a_block, 4),
+                                SUBJECT(loop_without_braces, 1),
+                                SUBJECT(merged_stores, 1),
+                                SUBJECT(running_maximum, 1),
+                                SUBJECT(cleared_by_one, 1),
+                                SUBJECT(helper_called_twice, 1),
+                                SUBJECT(large_grid, 512),
+                                SUBJECT(ticket, 8),
+                                SUBJECT(lock, 4),
+                                SUBJECT(plain_update, 2),
+                                SUBJECT(drawn_slot, 1),
+                                SUBJECT(narrow_scope, 2),
+                                SUBJECT(copy_in_flight, 1),
+                                SUBJECT(one_element_for_two, 1),
+                                SUBJECT(only_in_a_branch, 1),
+                                SUBJECT(across_blocks, 4)}) {
     if (std::strcmp(argv[1], subject.name) == 0) subject.kernel<<<subject.blocks, threads>>>(out, scratch);
   }
   if (cudaStreamCreate(&one) || cudaStreamCreate(&other)) return 2;
@@ -263,6 +366,7 @@ int main(int argc, char** argv) {
   if (std::strcmp(argv[1], "freed_too_soon") == 0) freed_too_soon();
   if (std::strcmp(argv[1], "used_after_its_free") == 0) used_after_its_free();
   if (std::strcmp(argv[1], "host_reads_early") == 0) host_reads_early(out);
+  if (std::strcmp(argv[1], "host_reads_in_a_loop_head") == 0) host_reads_in_a_loop_head();
   int tickets = 0;
   if (cudaDeviceSynchronize() || cudaMemcpy(&tickets, scratch, sizeof tickets, cudaMemcpyDeviceToHost))
     return 1;
