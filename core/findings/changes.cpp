@@ -130,7 +130,7 @@ Remedy word(const Mend& mend) {
         {std::string(words.action), edit.file, edit.line, edit.place,
          std::string(is_plain_insertion(edit) || edit.change == Change::wait_for_device ? words.code : "")});
     const bool goes_on = previous != nullptr && is_plain_insertion(*previous) && is_plain_insertion(edit);
-    if (goes_on && previous->change == edit.change) {
+    if (goes_on && clauses.back().starts_with(fmt::format("add {} ", words.name))) {
       clauses.back() += " and " + name_place(edit);
     } else if (goes_on && name_place(*previous) == name_place(edit)) {
       clauses.back() += fmt::format(", followed by {}", words.name);

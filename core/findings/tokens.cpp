@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <string>
 
 namespace heisen::findings {
 namespace {
@@ -14,6 +15,8 @@ std::size_t length_through(std::string_view text, std::string_view end) {
 std::size_t token_length(std::string_view text) {
   if (text.starts_with("//")) return length_through(text, "\n");
   if (text.starts_with("/*")) return length_through(text, "*/");
+  if (text.starts_with("R\""))
+    return length_through(text, ')' + std::string(text.substr(2, text.find('(') - 2)) + '"');
   std::size_t length = 1;
   if (text[0] == '"' || text[0] == '\'') {
     while (length < text.size() && text[length] != text[0] && text[length] != '\n')
@@ -34,6 +37,7 @@ bool is_name(std::string_view token) {
 
 std::vector<Token> tokens_of(std::string_view source) {
   std::vector<Token> tokens;
+  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
   for (std::uint32_t line = 0; !source.empty();) {
     const std::string_view text = source.substr(0, token_length(source));
     const bool is_comment = text.starts_with("//") || text.starts_with("/*");

@@ -2,78 +2,38 @@
 #include <cctype>
 
 #include "backends/cpu/detectors/remedies/outline.hpp"
+#include "findings/tokens.hpp"
 
 namespace heisen::detectors {
 namespace {
 
 using Form = Statement::Form;
 
-struct Token {
-  std::string_view text;  ///< A word, one other character, a literal, or "#pragma".
-  std::uint32_t line = 0;
-};
-
-bool is_in_word(char character) {
-  const auto byte = static_cast<unsigned char>(character);
-  return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80;
-}
+using findings::is_name;
+using findings::Token;
 
 bool is_macro_name(std::string_view word) {
-  return !word.empty() && is_in_word(word.front()) &&
+  return is_name(word) &&
          std::ranges::none_of(word, [](unsigned char letter) { return std::islower(letter) != 0; });
 }
 
-std::size_t through(std::string_view text, std::string_view end, std::size_t from) {
-  const std::size_t found = text.find(end, from);
-  return found == std::string_view::npos ? text.size() : found + end.size();
-}
-
-/// Up to the first `end` that no backslash hides.
-std::size_t until_unescaped(std::string_view text, char end) {
-  std::size_t at = 1;
-  while (at < text.size() && text[at] != end && text[at] != '\n')
-    at += text[at] != '\\' ? 1 : text.substr(at + 1, 2) == "\r\n" ? 3 : 2;
-  return std::min(at, text.size());
-}
-
-/// Of the token, comment or directive that the text begins with.
-std::size_t length_of_first(std::string_view text) {
-  if (text.starts_with("//") || text.front() == '#') return until_unescaped(text, '\n');
-  if (text.starts_with("/*")) return through(text, "*/", 2);
-  if (text.starts_with("R\"")) {
-    const std::size_t open = through(text, "(", 2);
-    return through(text, ")" + std::string(text.substr(2, open - 3)) + '"', open);
-  }
-  if (text.front() == '"' || text.front() == '\'')
-    return std::min(until_unescaped(text, text.front()) + 1, text.size());
-  const bool is_number = std::isdigit(static_cast<unsigned char>(text.front())) != 0;
-  std::size_t length = 1;
-  while (is_in_word(text.front()) && length < text.size() &&
-         (is_in_word(text[length]) || (is_number && text[length] == '\'')))
-    ++length;
-  return length;
-}
-
-std::vector<Token> tokens_of(std::string_view text, std::uint32_t line) {
-  std::vector<Token> tokens;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  while (!text.empty()) {
-    const std::string_view piece = text.substr(0, length_of_first(text));
-    if (piece.front() == '#') {
-      if (piece.find("unroll") != std::string_view::npos && piece.find("define") == std::string_view::npos)
-        tokens.push_back({"#pragma", line});
-      // A hint that stands under a condition is no place to put a line before.
-      if (piece.find("endif") != std::string_view::npos) {
-        while (!tokens.empty() && tokens.back().text == "#pragma") tokens.pop_back();
-      }
-    } else if (std::isspace(static_cast<unsigned char>(piece.front())) == 0 && !piece.starts_with("//") &&
-               !piece.starts_with("/*")) {
-      tokens.push_back({piece, line});
+/// Of the directives, only a hint to unroll stays, as "#pragma".
+std::vector<Token> code_of(std::string_view text, std::uint32_t first_line) {
+  const std::vector<Token> all = findings::tokens_of(text);
+  std::vector<Token> code;
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const Token token{all[at].text, all[at].line + first_line};
+    if (token.text != "#") {
+      code.push_back(token);
+      continue;
     }
-    line += std::ranges::count(piece, '\n');
-    text.remove_prefix(piece.size());
+    const auto word = [&](std::size_t ahead) { return at + ahead < all.size() ? all[at + ahead].text : ""; };
+    if (word(1) == "pragma" && word(2) == "unroll") code.push_back({"#pragma", token.line});
+    // A hint that stands under a condition is no place to put a line before.
+    while (word(1) == "endif" && !code.empty() && code.back().text == "#pragma") code.pop_back();
+    while (at + 1 < all.size() && all[at + 1].line <= all[at].line + (all[at].text == "\\" ? 1 : 0)) ++at;
   }
-  return tokens;
+  return code;
 }
 
 bool brackets_match(const std::vector<Token>& tokens) {
@@ -169,8 +129,7 @@ class StatementReader {
       if (take(";")) return true;
       const bool is_braces = peek() == "{";
       pass(statement);
-      if (is_braces && (peek().empty() || is_in_word(peek().front()) || peek() == "[" || peek() == "#pragma"))
-        break;
+      if (is_braces && (peek().empty() || is_name(peek()) || peek() == "[" || peek() == "#pragma")) break;
     }
     return false;
   }
@@ -207,8 +166,7 @@ class StatementReader {
 
   void read_statement(int parent, bool is_in_braces) {
     const auto is_label = [&] {
-      return peek() == "case" ||
-             (!peek().empty() && is_in_word(peek().front()) && peek(1) == ":" && peek(2) != ":");
+      return peek() == "case" || (is_name(peek()) && peek(1) == ":" && peek(2) != ":");
     };
     while (is_label()) {
       while (!peek().empty() && peek() != "}" && (peek() != ":" || peek(1) == ":"))
@@ -233,7 +191,7 @@ class StatementReader {
 }  // namespace
 
 void add_cpp_statements(Outline& outline, std::string_view text, std::uint32_t first_line) {
-  std::vector<Token> tokens = tokens_of(text, first_line);
+  std::vector<Token> tokens = code_of(text, first_line);
   if (brackets_match(tokens)) StatementReader(outline, std::move(tokens)).read_all(-1);
 }
 

@@ -21,29 +21,29 @@ std::string seams_at(const Outline& outline, std::uint32_t line) {
   return text;
 }
 
-constexpr std::string_view cpp = R"cpp(namespace n {
-                                       struct alignas(8) S {
-                                         void one_line() { x = 1; }
-                                       };
-                                       template <class T>
-                                       __global__ void kernel(T* p) {
+constexpr std::string_view cpp = R"source(namespace n { struct alignas(8) S { void one_line() { x = 1; } };
+#define OPEN \
+  {
+template <class T> __global__ void kernel(T* p) {
 #pragma unroll
-                                         for (int i = 0; i < 1'000; ++i)  // }
-                                           p[i] = '}';
-                                         if (p[0]) {
-                                           puts(R"(}")");
-                                           p[1] = 2;
-                                         } else if (p[1])
-                                           return;
-                                         auto f = [&](int i) { p[i] = {1, 2}; };
-                                         EACH(i, n) {
-                                           if (i) break;
-                                         }
-                                         switch (p[2]) {
-                                           case A::b: p[3] = 1; p[4] = 1;
-                                         }
-                                       }
-                                       }  // namespace n)cpp";
+  for (int i = 0; i < 1'000; ++i)  // }
+    p[i] = '}';
+  if (p[0]) {
+    puts(R"(}")"); p[1] =
+      2;
+  } else if (p[1]) return;
+  auto f = [&](int i) {
+    p[i] = {1, 2};
+  };
+  EACH(i, n) {
+    if (i) break;
+  }
+  switch (p[2]) {
+    case A::b: p[3] = 1;
+      p[4] = 1;
+  }
+}
+})source";
 
 }  // namespace
 
@@ -53,7 +53,7 @@ TEST_CASE("a line of C++ goes only between the statements of a block, however th
   for (const std::string& text : {std::string(cpp), "\xEF\xBB\xBF" + from_windows}) {
     Outline outline;
     add_cpp_statements(outline, text);
-    CHECK(seams_at(outline, 2) == "");
+    CHECK(seams_at(outline, 1) == "");
     CHECK(seams_at(outline, 4) == "");
     CHECK(seams_at(outline, 7) == "<5-7> ");
     CHECK(seams_at(outline, 9) == "<8-11 <9-9 9-10> ");

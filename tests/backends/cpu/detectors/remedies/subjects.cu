@@ -178,9 +178,8 @@ __global__ void ticket(int* out, int* scratch) {
 __global__ void ticket_for_a_block(int* out, int* scratch) {
   __shared__ bool is_last;
   scratch[32 + blockIdx.x * threads + threadIdx.x] = threadIdx.x;
-  if (threadIdx.x == 0) {  // fix: before insert-barrier
-    is_last = atomicInc(reinterpret_cast<unsigned*>(scratch), 9) ==
-              3;  // fix: before insert-fence, after insert-fence
+  if (threadIdx.x == 0) {                  // fix: before insert-barrier
+    is_last = atomicAdd(scratch, 1) == 3;  // fix: before insert-fence, after insert-fence
   }
   __syncthreads();
   if (is_last) out[threadIdx.x] = scratch[32 + threadIdx.x * 4];
