@@ -41,9 +41,9 @@ struct BackendSettings {
   std::string plan{};  ///< How the GPU back end provokes trials, as protocol::Plan::text() gives it; empty
                        ///< for not at all.
   Mirroring mirror = Mirroring::none;
-  LaunchFilter filter{};   ///< Of the launches of `kernels`.
-  unsigned cores = 0;      ///< For the blocks of one launch; 0 for all.
-  std::string terminal{};  ///< The file on which to show a long launch's progress; empty for none.
+  LaunchFilter filter{};     ///< Of the launches of `kernels`.
+  unsigned cores = 0;        ///< For the blocks of one launch; 0 for all.
+  std::string terminal{};    ///< The file on which to show a long launch's progress; empty for none.
   bool weak_memory = false;  ///< Loads may be served stale values, where PTX allows it.
   bool remedies = false;     ///< Edits that might end a race are tried.
 

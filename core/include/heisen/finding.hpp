@@ -47,9 +47,9 @@ struct Location {
   std::string kernel{};  ///< A short readable name; empty for host code.
   std::string text{};    ///< The source line, when the file can be read.
   std::optional<ThreadPlace> place{};
-  std::vector<StackFrame> stack{};     ///< Its callers, innermost first.
-  std::optional<GridShape> shape{};    ///< Of the launch that `place` lies in.
-  std::string stream{};                ///< Given where streams matter: "the default stream".
+  std::vector<StackFrame> stack{};   ///< Its callers, innermost first.
+  std::optional<GridShape> shape{};  ///< Of the launch that `place` lies in.
+  std::string stream{};              ///< Given where streams matter: "the default stream".
 
   bool operator==(const Location&) const = default;
 };

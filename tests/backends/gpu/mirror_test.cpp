@@ -61,9 +61,9 @@ TEST_CASE("the mirror reports each bug at its lines, once, and nothing of its fi
 }
 
 TEST_CASE("the mirror tries remedies on the device's memory") {
-  for (const auto& [name, action] : mirrored_remedies) {
-    INFO(std::string(name));
-    CHECK(verified_action(mirror_run(name).findings.at(0)) == action);
+  for (const MirroredRemedy& remedy : mirrored_remedies) {
+    INFO(std::string(remedy.name));
+    CHECK(verified_action(mirror_run(remedy.name).findings.at(0)) == remedy.action);
   }
 }
 

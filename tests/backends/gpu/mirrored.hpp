@@ -25,11 +25,15 @@ inline const std::vector<SightedBug> mirrored_bugs = {{"last-block", Kind::out_o
                                                       {"graph-memset", Kind::stream_race},
                                                       {"use-after-free", Kind::use_after_free}};
 
-inline const std::vector<std::pair<const char*, std::string>> mirrored_remedies = {
-    {"missing-barrier", "insert-barrier"},
-    {"later-node", "insert-barrier"},
-    {"ticket", "insert-fence"},
-    {"stream-race", "order-streams"}};
+struct MirroredRemedy {
+  const char* name;
+  std::string action;
+};
+
+inline const std::vector<MirroredRemedy> mirrored_remedies = {{"missing-barrier", "insert-barrier"},
+                                                              {"later-node", "insert-barrier"},
+                                                              {"ticket", "insert-fence"},
+                                                              {"stream-race", "order-streams"}};
 
 /// Of its remedy's first edit; empty unless that was verified.
 inline std::string verified_action(const Finding& finding) {

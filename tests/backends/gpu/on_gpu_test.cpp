@@ -231,9 +231,9 @@ TEST_CASE("correct programs are clean beside the mirror" * doctest::test_suite("
 }
 
 TEST_CASE("the mirror's races get verified remedies" * doctest::test_suite("mirror")) {
-  for (const auto& [name, action] : mirrored_remedies) {
-    INFO(std::string(name));
-    CHECK(verified_action(check_mirrored({name}).findings.at(0)) == action);
+  for (const MirroredRemedy& remedy : mirrored_remedies) {
+    INFO(std::string(remedy.name));
+    CHECK(verified_action(check_mirrored({remedy.name}).findings.at(0)) == remedy.action);
   }
 }
 

@@ -116,7 +116,7 @@ TEST_CASE("loads share a wait only if nothing between them could change memory o
   };
   CHECK(waits("add.u32 %r1, %r1, 1;") == 1);
   for (const std::string between : {"bar.sync 0;", "membar.gl;", "red.global.add.u32 [%d0], 1;",
-                              "st.shared::cluster.u32 [a], 1;", "@%p", "@%p ret;"}) {
+                                    "st.shared::cluster.u32 [a], 1;", "@%p", "@%p ret;"}) {
     CAPTURE(between);
     CHECK(waits(between) == 2);
   }

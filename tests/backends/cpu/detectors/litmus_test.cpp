@@ -336,11 +336,12 @@ TEST_CASE("a stale acquire is judged by the write that it reads") {
              after = "add.u64 %z, %z, 4;\n" + await(relaxed, 'z') + "sub.u64 %z, %z, 4;\n";
   for (const Place place : {Place::blocks, Place::shared}) {
     const Text scope = spans_blocks(place) ? "gpu" : "cta";
-    const Seen seen = observe(
-        {place,
-         {st(plain, 'x') + st("release." + scope, 'z', 1),
-          await(relaxed, 'z') + st(plain, 'y') + st("release." + scope, 'z', 2) + later, after + fetch}},
-        true, true);
+    const Seen seen =
+        observe({place,
+                 {st(plain, 'x') + st("release." + scope, 'z', 1),
+                  await(relaxed, 'z') + st(plain, 'y') + st("release." + scope, 'z', 2).append(later),
+                  after + fetch}},
+                true, true);
     CHECK(seen.has("00 00 11"));
     CHECK(seen.has("00 00 12"));
     CHECK_FALSE(seen.has("00 00 01"));

@@ -24,7 +24,7 @@ checks_test = executable('checks-test', 'marked_source.cpp', 'rules_test.cpp',
              '-DBUILD_FOLDER="@0@/tests/"'.format(meson.project_build_root())],
   dependencies: [test_dep, heisen_dep], override_options: test_options, build_by_default: false)
 test('rules', checks_test, args: ['--test-case=each rule*', '--test-case-exclude=*with -G'],
-  depends: [rule_programs, runner_parts], suite: 'cpu', timeout: 600)
+  depends: [rule_programs, runner_parts], suite: 'cpu', timeout: 600, priority: 1)
 if get_option('slow_tests')
   test('rules-debug', checks_test, args: '--test-case=each rule*with -G', depends: [debug_rule_programs, runner_parts],
     suite: 'slow', timeout: 900)

@@ -23,7 +23,7 @@ struct Seam {
   const Outline* outline = nullptr;
   const Statement* statement = nullptr;
   EditPlace side = EditPlace::before;
-  bool is_in_branch = false;  ///< Of its own function, or of a caller.
+  bool is_in_branch = false;             ///< Of its own function, or of a caller.
   const Statement* bare_loop = nullptr;  ///< Whose whole body the statement is, with no braces.
 
   std::uint32_t line() const {

@@ -28,7 +28,7 @@ struct Statement {
   bool can_precede = false, can_follow = false;
   bool begins_line = false;
   bool calls_macro = false;  ///< By its name: it may be several statements.
-  bool jumps = false;  ///< A thread may leave it by return, goto, break or continue.
+  bool jumps = false;        ///< A thread may leave it by return, goto, break or continue.
   bool is_python = false;
 
   bool holds(std::uint32_t line) const { return first_line <= line && line <= last_line; }

@@ -178,7 +178,8 @@ class Proposer {
     // The racing accesses cannot be their own flag.
     std::erase_if(signals,
                   [&](const Signal& signal) { return takes_part(signal.set) || takes_part(signal.seen); });
-    std::ranges::stable_partition(signals, [](const Signal& signal) { return signal.set != signal.seen; });
+    std::stable_partition(signals.begin(), signals.end(),
+                          [](const Signal& signal) { return signal.set != signal.seen; });
     signals.resize(std::min(signals.size(), most_flags));
     for (const bool both_sides : {false, true}) {
       for (const Signal& signal : signals) {

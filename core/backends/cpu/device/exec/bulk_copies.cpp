@@ -149,7 +149,7 @@ void land_bulk_copy(Environment& environment, const BulkCopy& copy) {
   };
   const Grid& grid = *copy.warp->block->grid;
   for (const BulkCopy::Piece& piece : copy.pieces) {
-    const auto& [to, from] = piece;
+    const Span &to = piece.to, &from = piece.from;
     if (is_freed(to) || is_freed(from)) continue;
     if (from.region == nullptr) {
       for (std::size_t done = 0; done < to.bytes; done += sizeof copy.fill)

@@ -232,9 +232,9 @@ struct Grid {
   bool in_parallel =
       false;  ///< Other threads of the host run other blocks of the launch, each in a Grid of its own.
   MemoryModel* memory_model = nullptr;  ///< Null where memory is sequentially consistent.
-  bool had_company = false;  ///< Other work ran between its start and its end.
-  std::uint64_t number = 0;  ///< As an Activity's.
-  bool is_dropped = false;   ///< Its threads execute no more.
+  bool had_company = false;             ///< Other work ran between its start and its end.
+  std::uint64_t number = 0;             ///< As an Activity's.
+  bool is_dropped = false;              ///< Its threads execute no more.
   std::uint64_t steps = 0;
   std::deque<Block> blocks{};
   Attachments attachments{};
