@@ -31,6 +31,7 @@ cpu::Scrutiny scrutiny_in(heisen_phase phase) {
 void set_phase(heisen_phase phase) {
   enter({}, [&](Context& context) {
     context.work_queue.set_scrutiny(scrutiny_in(phase));
+    if (phase == HEISEN_PHASE_SETUP) context.checker.forget_remedies();
     // From here on it is the engine that looks, not the scenario.
     context.reporter.refusals().error_cleared();
   });

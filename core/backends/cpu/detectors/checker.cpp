@@ -27,10 +27,7 @@ cpu::Observer& Checker::observer() { return m_parts->detectors; }
 
 cpu::MemoryModel& Checker::memory_model() { return m_parts->weak_memory; }
 
-void Checker::configure(const protocol::BackendSettings& settings) {
-  m_parts->inquiry.settings = settings;
-  m_parts->detectors.get<RemedySeeker>().restart();
-}
+void Checker::configure(const protocol::BackendSettings& settings) { m_parts->inquiry.settings = settings; }
 
 void Checker::allow_reruns() { m_parts->detectors.get<RerunPlanner>().enable(); }
 
@@ -48,6 +45,8 @@ void Checker::run_reruns() {
 }
 
 cpu::Shortcut Checker::parallel_pass() { return ParallelPass(m_parts->inquiry.settings); }
+
+void Checker::forget_remedies() { m_parts->detectors.get<RemedySeeker>().restart(); }
 
 void Checker::forget_sightings() { m_parts->inquiry.sightings.clear(); }
 

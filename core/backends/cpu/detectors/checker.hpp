@@ -33,6 +33,8 @@ class Checker {
   void run_reruns();
   /// Runs large launches on all cores. It is good for as long as the checker lives.
   cpu::Shortcut parallel_pass();
+  /// For when other work begins: its races are to get trials of their own.
+  void forget_remedies();
   /// For when the journal starts anew.
   void forget_sightings();
 
